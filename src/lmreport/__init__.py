@@ -1,0 +1,1 @@
+"""Reproducible, explained reports of statistical tests."""

@@ -1,0 +1,1 @@
+"""From a spec, a data file and a formula to the columns of a design."""

@@ -1,0 +1,56 @@
+"""The typed columns that an analysis works on."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from lmreport.arrays import Floats, Ints, Mask
+
+Kind = Literal["numeric", "categorical", "either"]
+
+
+@dataclass(frozen=True)
+class Numeric:
+    name: str
+    values: Floats
+    date_origin: str | None = None  # for a column of dates: the ISO date from which `values` count days
+
+    def take(self, rows: Mask | Ints) -> Self:
+        return replace(self, values=self.values[rows])
+
+
+@dataclass(frozen=True)
+class Factor:
+    name: str
+    codes: Ints  # positions in `levels`
+    levels: tuple[str, ...]
+
+    def take(self, rows: Mask | Ints) -> Self:
+        """The chosen rows, without the levels that none of them has."""
+        codes = self.codes[rows]
+        present = np.bincount(codes, minlength=len(self.levels)) > 0
+        levels = tuple(level for level, keep in zip(self.levels, present, strict=True) if keep)
+        return replace(self, codes=(np.cumsum(present) - 1)[codes], levels=levels)
+
+
+Column = Numeric | Factor
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The complete rows of one analysis: no value is missing or infinite, and every level occurs."""
+
+    columns: dict[str, Column]
+    row_numbers: Ints  # as a user finds them: the file's line or the sheet's row, else the position from 1
+    n_read: int
+    n_filtered: int  # left out by `where`
+    dropped: dict[str, int]  # rows left out for a missing value, each under the first used column that lacks it
+
+    @property
+    def n(self) -> int:
+        return len(self.row_numbers)
+
+    def take(self, rows: Mask | Ints) -> Self:
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return replace(self, columns=columns, row_numbers=self.row_numbers[rows])

@@ -1,0 +1,1 @@
+"""The fitters: arrays in, arrays out."""
