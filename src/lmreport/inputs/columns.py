@@ -51,6 +51,14 @@ class Sample:
     def n(self) -> int:
         return len(self.row_numbers)
 
+    def factor(self, name: str) -> Factor:
+        """A column as categories, also if the formula uses it as a number elsewhere."""
+        column = self.columns[name]
+        if isinstance(column, Factor):
+            return column
+        values, codes = np.unique(column.values, return_inverse=True)
+        return Factor(name, codes, tuple(f"{value:.15g}" for value in values))
+
     def take(self, rows: Mask | Ints) -> Self:
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         return replace(self, columns=columns, row_numbers=self.row_numbers[rows])

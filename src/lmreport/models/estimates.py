@@ -35,3 +35,4 @@ class Estimates:
     covariance_root: Floats  # F in Cov = F Fᵀ, which loses half as many digits as Cov itself
     null_space: Floats  # a function is estimable if it is orthogonal to these columns
     df: DegreesOfFreedom
+    column_norms: Floats | float = 1.0  # the scale on which orthogonality is judged

@@ -1,0 +1,79 @@
+"""The coefficient table, with what each coefficient means."""
+
+import math
+
+import numpy as np
+
+from lmreport.arrays import Floats
+from lmreport.inference.contrasts import fields_of
+from lmreport.inference.model import Model, column_name, parts_of
+from lmreport.inputs.design import Design, DesignColumn
+from lmreport.inputs.formula import Atom
+from lmreport.inputs.syntax import Apply
+from lmreport.results.records import ABSENT, Coefficient, Estimate
+
+_BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
+
+
+def log_base(atom: Atom | None) -> float | None:
+    """The base, if the variable is a logarithm."""
+    is_unary = atom and isinstance(atom.node, Apply) and len(atom.node.arguments) == 1
+    return _BASES.get(atom.function) if atom and is_unary else None
+
+
+def coefficient_table(model: Model, response: Atom | None, alpha: float) -> list[Coefficient]:
+    design, table = model.design, []
+    rows = model.coefficient_values().rows(alpha)
+    moderators = {term: _moderators(design, term) for term in ((), *design.terms.terms)}
+    for column, row, vif in zip(design.columns, rows, _inflation(model).tolist(), strict=True):
+        parts = parts_of(design, column)
+        kind = "aliased" if math.isnan(row.estimate) else _kind(design, column)
+        change = _change(row, column, log_base(response)) if kind in ("slope", "difference") else None
+        vif = vif if math.isfinite(vif) else ABSENT
+        table.append(Coefficient(*fields_of(row), column_name(parts), parts, kind, moderators[column.term], change, vif))
+    return table
+
+
+def as_ratio(row: Estimate, base: float, *, in_percent: bool = False) -> Estimate:
+    """A difference of logarithms as a ratio."""
+    with np.errstate(over="ignore"):
+        ratios = base ** np.array([row.estimate, row.conf_low, row.conf_high])
+    ratio, low, high = (100 * (ratios - 1) if in_percent else ratios).tolist()
+    return Estimate(ratio, (high - low) / 4, row.df, row.statistic, row.p_value, low, high, row.critical)
+
+
+def _kind(design: Design, column: DesignColumn) -> str:
+    if len(column.term) != 1:
+        return "interaction" if column.term else "intercept"
+    (atom,) = column.term
+    if atom in design.factors:
+        return "mean" if design.positions[column.term][0].start == 0 else "difference"
+    shares_column = any(set(atom.columns) & set(other.columns) for other in design.terms.atoms if other != atom)
+    return "curve" if shares_column or atom.function == "poly" else "slope"
+
+
+def _moderators(design: Design, term: tuple[Atom, ...]) -> list[str]:
+    higher = [other for other in design.terms.terms if set(term) < set(other)]
+    return list(dict.fromkeys(atom.text for other in higher for atom in other if atom not in term))
+
+
+def _change(row: Estimate, column: DesignColumn, response_base: float | None) -> Estimate | None:
+    predictor_base = log_base(column.term[0])
+    if predictor_base:
+        step = math.log(2, predictor_base)
+        low, high = row.conf_low * step, row.conf_high * step
+        row = Estimate(row.estimate * step, row.std_error * step, row.df, row.statistic, row.p_value, low, high, 0)
+    if response_base:
+        return as_ratio(row, response_base, in_percent=True)
+    return row if predictor_base else None
+
+
+def _inflation(model: Model) -> Floats:
+    """Variance inflation of each plain slope. Powers and products of a variable are collinear by design."""
+    design, fit = model.design, model.least_squares
+    vif = np.sum(fit.root[1:] ** 2, axis=0) * np.sum(fit.inverse_root**2, axis=1)
+    applies = [
+        design.intercept and fit.rank > 2 and _kind(design, column) == "slope" and not _moderators(design, column.term)
+        for column in design.columns
+    ]
+    return np.where(np.array(applies, dtype=bool) & (vif > 0), vif, np.nan)

@@ -1,0 +1,108 @@
+"""What the residuals say about the assumptions."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from lmreport.arrays import Floats, Ints
+from lmreport.inference.distributions.normality import shapiro_wilk
+from lmreport.inference.nulls import NAN, chi_square_tail, f_tail
+from lmreport.inputs.design import Design
+from lmreport.models.least_squares import LeastSquares, fit_least_squares
+from lmreport.results.exhibits import Curve, Residuals
+from lmreport.results.records import Diagnostics
+
+_QUANTILES_DRAWN = 400
+
+
+def examine_fit(design: Design, fit: LeastSquares, drawn: Ints) -> tuple[Diagnostics, Residuals]:
+    scaled = fit.residuals / fit.sigma * (1 if fit.weights is None else np.sqrt(fit.weights))
+    fitted = fit.response - fit.residuals
+    diagnostics, points = examine(design, fitted, scaled, fit.leverage, fit.df, drawn)
+    diagnostics.p_curvature = _curvature(design, fit, fitted) if design.numerics else NAN
+    return diagnostics, points
+
+
+def examine(
+    design: Design, fitted: Floats, scaled: Floats, leverage: Floats | None, df: int, drawn: Ints
+) -> tuple[Diagnostics, Residuals]:
+    """`scaled` are residuals over their error's SD. Without leverages, influence is not measured."""
+    n, row_numbers = len(scaled), design.sample.row_numbers
+    room = np.ones(n) if leverage is None else np.where(leverage < 1 - 1e-9, 1 - leverage, math.inf)
+    standardized = scaled / np.sqrt(room)
+    cook = np.zeros(n) if leverage is None else standardized**2 * leverage / room / max(n - df, 1)
+    outlier, influential = int(np.abs(standardized).argmax()), int(cook.argmax())
+    largest = float(standardized[outlier])
+    deleted = largest**2 * (df - 1) / (df - largest**2) if df - largest**2 > 1e-9 else math.inf
+    usable = standardized[np.isfinite(room)]
+    centred = usable - usable.mean()
+    squares = centred * centred
+    variance = float(squares.mean()) or NAN
+    trend = _correlation(fitted, scaled**2)
+    diagnostics = Diagnostics(
+        float(squares @ centred) / len(usable) / variance**1.5,
+        float(squares @ squares) / len(usable) / variance**2 - 3,
+        *(normality(usable) if df > 2 else (NAN, NAN)),
+        p_spread=chi_square_tail(n * trend**2, 1),
+        spread_grows=trend > 0,
+        p_curvature=NAN,
+        sd_ratio=_sd_ratio(design.matrix.cell, scaled),
+        largest_residual=largest,
+        largest_residual_row=int(row_numbers[outlier]),
+        p_outlier=min(1.0, n * f_tail(deleted, 1, df - 1)) if df > 2 else NAN,
+        largest_cook=NAN if leverage is None else float(cook[influential]),
+        largest_cook_row=int(row_numbers[influential]),
+        share_within_two_s=float(np.mean(np.abs(scaled) <= 2)),
+    )
+    rows = np.union1d(drawn, [outlier, influential])
+    drawn_leverage = [] if leverage is None else leverage[rows].tolist()
+    return diagnostics, Residuals(fitted[rows].tolist(), standardized[rows].tolist(), drawn_leverage, quantiles(usable))
+
+
+def normality(values: Floats) -> tuple[float, float]:
+    return shapiro_wilk(values) if 3 <= len(values) <= 5000 and np.ptp(values) > 0 else (NAN, NAN)
+
+
+def quantiles(values: Floats, margins: Floats | None = None) -> Curve:
+    """A normal Q–Q plot. Of many values it keeps those evenly spaced along the normal axis, so the tails stay whole."""
+    n = len(values)
+    ranks: Ints = np.arange(n)
+    if n > _QUANTILES_DRAWN:
+        reach = -special.ndtri(0.5 / n)
+        ranks = np.unique((special.ndtr(np.linspace(-reach, reach, _QUANTILES_DRAWN)) * n).astype(int))
+    x = special.ndtri((ranks + 0.5) / n).tolist()
+    if margins is None:
+        return Curve(x, np.sort(values)[ranks].tolist())
+    chosen = np.argsort(values, kind="stable")[ranks]
+    y, margin = values[chosen], margins[chosen]
+    return Curve(x, y.tolist(), (y - margin).tolist(), (y + margin).tolist())
+
+
+def _correlation(x: Floats, y: Floats) -> float:
+    if min(np.ptp(x) / (np.abs(x).max() or 1), np.ptp(y) / y.max()) < 1e-12:
+        return NAN
+    x, y = x - x.mean(), y - y.mean()
+    return float(x @ y / (np.linalg.norm(x) * np.linalg.norm(y)))
+
+
+def _sd_ratio(cell: Ints, residuals: Floats) -> float:
+    sizes = np.bincount(cell)
+    deviations = residuals - (np.bincount(cell, residuals) / sizes)[cell]
+    variances = (np.bincount(cell, deviations**2) / np.maximum(sizes - 1, 1))[sizes > 2]
+    if len(variances) < 2 or variances.max() == 0:
+        return NAN
+    return math.sqrt(variances.max() / variances.min()) if variances.min() > 1e-20 else math.inf
+
+
+def _curvature(design: Design, fit: LeastSquares, fitted: Floats) -> float:
+    """Tukey's test: does the square of the fitted values add to the model?"""
+    spread = float(fitted.std())
+    if fit.df < 2 or spread <= fit.relative_error * fit.sigma:
+        return NAN
+    added = fit_least_squares(design, ((fitted - fitted.mean()) / spread) ** 2, fit.weights, refine=False)
+    if added.residual_ss <= 1e-14 * len(fitted):
+        return NAN
+    product = float(added.residuals @ (fit.residuals * (1 if fit.weights is None else fit.weights)))
+    share = product**2 / added.residual_ss / fit.residual_ss
+    return f_tail(share * (fit.df - 1) / (1 - share), 1, fit.df - 1) if share < 1 else 0.0

@@ -1,0 +1,39 @@
+"""The test of a model against a smaller one inside it."""
+
+import numpy as np
+
+from lmreport.arrays import Floats
+from lmreport.errors import refusal
+from lmreport.inference.contrasts import test_jointly
+from lmreport.inference.model import Model
+from lmreport.inputs.design import Design
+from lmreport.inputs.formula import term_name
+from lmreport.models.least_squares import LeastSquares
+from lmreport.results.records import Versus
+
+
+def restrictions(larger: LeastSquares, smaller: LeastSquares, smaller_design: Design) -> Floats:
+    """The linear functions of the larger model that the smaller one sets to zero."""
+    cosines = np.zeros((larger.matrix.p, smaller.rank))
+    for rows in larger.matrix.blocks(larger.matrix.n):
+        basis = smaller.matrix.rows(rows) @ smaller.inverse_root
+        cosines += larger.matrix.rows(rows).T @ (basis if larger.weights is None else basis * larger.weights[rows, None])
+    cosines = larger.inverse_root.T @ cosines
+    outside = np.flatnonzero(1 - np.sum(cosines**2, axis=0) > larger.relative_error + smaller.relative_error)
+    if len(outside):
+        name = term_name(smaller_design.columns[smaller.kept[outside[0]]].term) or "the intercept"
+        raise refusal(
+            f"The model of 'versus' is not inside the full model, which lacks '{name}'.",
+            "Make 'versus' by leaving terms out of the formula.",
+            "versus",
+        )
+    functions: Floats = np.linalg.qr(cosines, mode="complete")[0][:, smaller.rank :].T @ larger.root
+    functions[:, : larger.has_intercept and smaller.has_intercept] = 0
+    return functions
+
+
+def f_versus(model: Model, smaller: LeastSquares, smaller_design: Design, formula: str) -> Versus:
+    larger = model.least_squares
+    test = test_jointly(model.estimates, restrictions(larger, smaller, smaller_design))
+    dfs = [test.df, test.den_df]
+    return Versus(formula, "F", test.statistic, dfs, test.p_value, smaller.residual_ss, larger.residual_ss)

@@ -1,0 +1,80 @@
+"""Mid-ranks in which values that are equal as decimals tie, and tests of a rank sum."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from lmreport.arrays import Floats
+from lmreport.inference.nulls import NAN, Hypothesis
+from lmreport.results.exhibits import NullCurve
+from lmreport.results.records import Headline
+
+ROUNDING = 2 * float(np.finfo(float).eps)  # relative to the size of the numbers that a value was computed from
+
+
+@dataclass(frozen=True)
+class Ranks:
+    values: Floats
+    tie_sum: float  # Σ (t³ − t) over the sets of t tied values
+
+
+def mid_ranks(values: Floats, magnitudes: Floats) -> Ranks:
+    """Ranks along the last axis."""
+    order = np.argsort(values, axis=-1)
+    ordered, slack = np.take_along_axis(values, order, -1), ROUNDING * np.take_along_axis(magnitudes, order, -1)
+    is_first = np.ones(values.shape, dtype=bool)
+    is_first[..., 1:] = np.diff(ordered) > slack[..., 1:] + slack[..., :-1]
+    starts = np.flatnonzero(is_first)
+    sizes = np.diff(starts, append=values.size)
+    ranks = np.empty(values.shape)
+    middles = np.repeat(starts % values.shape[-1] + (sizes + 1) / 2, sizes)
+    np.put_along_axis(ranks, order, middles.reshape(values.shape), -1)
+    return Ranks(ranks, float(np.sum(sizes.astype(float) ** 3 - sizes)))
+
+
+@dataclass(frozen=True)
+class RankSum:
+    """The null distribution of a statistic that is symmetric on 0 … total: exact if `pmf` is given, else normal."""
+
+    total: float
+    sd: float
+    pmf: Floats | None = None
+
+    def test(self, symbol: str, statistic: float, hypothesis: Hypothesis) -> Headline:
+        p_value = hypothesis.p_value(self._lower_tail(statistic), self._lower_tail(self.total - statistic))
+        low = self.last_rejected(hypothesis.tail_area)
+        low = low if low >= 0 else NAN
+        return Headline(
+            symbol, statistic, [], p_value, NAN, NAN, NAN, self.total - low, low, alternative=hypothesis.alternative,
+            null_value=hypothesis.null_value, is_exact=self.pmf is not None,
+        )  # fmt: skip
+
+    def last_rejected(self, tail_area: float) -> float:
+        if self.pmf is None:
+            return math.floor(2 * (self.total / 2 + float(special.ndtri(tail_area)) * self.sd - 0.5)) / 2
+        return float(np.searchsorted(np.cumsum(self.pmf), tail_area * (1 + 1e-12), side="right")) - 1
+
+    def locate(self, test: Headline, kth: Callable[[int], float], hypothesis: Hypothesis) -> None:
+        """Add Hodges and Lehmann's estimate and interval, given the order statistics of the pairwise values."""
+        count, k = int(self.total), math.floor(self.last_rejected(hypothesis.tail_area))
+        test.estimate = (kth((count - 1) // 2) + kth(count // 2)) / 2 if count % 2 == 0 else kth(count // 2)
+        bounds = (kth(k), kth(count - 1 - k)) if k >= 0 else (-math.inf, math.inf)
+        test.conf_low, test.conf_high = hypothesis.interval(*bounds)
+
+    def curve(self, observed: float) -> NullCurve:
+        if self.pmf is not None and len(self.pmf) <= 130:
+            return NullCurve(list(map(float, range(len(self.pmf)))), (self.pmf / self.pmf.max()).tolist(), True)
+        distance = abs(observed - self.total / 2) / self.sd
+        reach = min(max(4.0, 1.12 * distance if distance < 7 else 0) * self.sd, self.total / 2)
+        x = np.linspace(-reach, reach, 161) + self.total / 2
+        if self.pmf is None:
+            return NullCurve(x.tolist(), np.exp(-(((x - self.total / 2) / self.sd) ** 2) / 2).tolist())
+        return NullCurve(x.tolist(), np.interp(x, np.arange(len(self.pmf)), self.pmf / self.pmf.max()).tolist())
+
+    def _lower_tail(self, statistic: float) -> float:
+        if self.pmf is None:
+            return float(special.ndtr((statistic + 0.5 - self.total / 2) / self.sd))
+        return min(1.0, float(self.pmf[: int(statistic) + 1].sum()))

@@ -1,0 +1,228 @@
+"""Rank-aware least squares.
+
+The fit is made in a working basis, with numeric predictors centred, and mapped to the user's columns. Small or
+ill-conditioned problems are then refined against the user's own columns in extended precision.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from lmreport.arrays import Floats, Ints
+from lmreport.models import extended
+from lmreport.models.estimates import Estimates, ResidualDf
+from lmreport.models.matrix import ModelMatrix
+from lmreport.models.reduction import triangle
+
+_EPS = float(np.finfo(float).eps)
+_ALIASED = 1e-12  # a column's own part, relative to the numbers it is the difference of
+_PERFECT = 1e-14  # likewise for the residual: what 15 significant digits cannot hold
+_ALWAYS_REFINED = 50_000  # entries of X
+
+
+class Columns(Protocol):
+    """A design as the fitter needs it."""
+
+    @property
+    def matrix(self) -> ModelMatrix:
+        """In the working basis."""
+
+    @property
+    def user_matrix(self) -> ModelMatrix: ...
+
+    @property
+    def to_user(self) -> Floats:
+        """T, with matrix = user_matrix @ T."""
+
+    @property
+    def coarseness(self) -> Floats:
+        """How many times larger than each working column its uncentred values are."""
+
+    @property
+    def intercept(self) -> bool: ...
+
+
+@dataclass(frozen=True)
+class LeastSquares:
+    matrix: ModelMatrix
+    response: Floats
+    weights: Floats | None
+    root: Floats  # R, with RᵀR = XᵀWX: rank × p
+    inverse_root: Floats  # p × rank, zero in the rows of aliased columns
+    kept: Ints
+    noise: Floats  # for each column, the size of the numbers behind it
+    to_user: Floats  # p × p: working coefficients to the user's, with the aliased ones at zero
+    coefficients: Floats
+    user_coefficients: Floats
+    residual_ss: float
+    total_ss: float  # about the mean if there is an intercept, else about zero
+    has_intercept: bool
+    relative_error: float  # a generous bound on what rounding may do to a statistic
+    refined_residuals: Floats | None = None
+
+    @property
+    def rank(self) -> int:
+        return len(self.kept)
+
+    @property
+    def df(self) -> int:
+        return self.matrix.n - self.rank
+
+    @property
+    def sigma(self) -> float:
+        return math.sqrt(self.residual_ss / self.df)
+
+    @property
+    def is_perfect(self) -> bool:
+        return self.residual_ss == 0
+
+    @cached_property
+    def model_ss(self) -> float:
+        start = int(self.has_intercept)
+        return float(np.sum((self.root[start:, start:] @ self.coefficients[start:]) ** 2))
+
+    @property
+    def log_likelihood(self) -> float:
+        n = self.matrix.n
+        weighting = 0.0 if self.weights is None else float(np.log(self.weights).sum())
+        if self.is_perfect:
+            return math.inf
+        return (weighting - n * (math.log(2 * math.pi * self.residual_ss / n) + 1)) / 2
+
+    @cached_property
+    def residuals(self) -> Floats:
+        if self.refined_residuals is not None:
+            return self.refined_residuals
+        slopes = self.coefficients.copy()
+        slopes[: self.has_intercept] = 0
+        return self.response - self.coefficients[: self.has_intercept].sum() - self.matrix.times(slopes)
+
+    @cached_property
+    def leverage(self) -> Floats:
+        x = self.matrix
+        source, count = (x.rows, x.n) if len(x.numeric) else (x.patterns, x.n_cells)
+        parts = (source(rows) @ self.inverse_root for rows in x.blocks(count))
+        values: Floats = np.concatenate([np.einsum("ij,ij->i", part, part) for part in parts])
+        values = values if len(x.numeric) else values[x.cell]
+        return values if self.weights is None else values * self.weights
+
+    @cached_property
+    def null_space(self) -> Floats:
+        aliased = np.setdiff1d(np.arange(self.matrix.p), self.kept, assume_unique=True)
+        return np.eye(self.matrix.p)[:, aliased] - self.inverse_root @ self.root[:, aliased]
+
+    def estimates(self) -> Estimates:
+        norms = np.linalg.norm(self.root, axis=0)
+        root, df = self.sigma * self.inverse_root, ResidualDf(self.df)
+        return Estimates(self.coefficients, root, self.null_space, df, np.where(norms > 0, norms, 1))
+
+    def added_by(self, columns: Ints, base: Ints) -> Floats:
+        """Linear functions that are all zero if `columns` add nothing to a model of the `base` columns."""
+        order = np.concatenate([base, columns])
+        rotation, reordered = np.linalg.qr(self.root[:, order])
+        padded = np.vstack([reordered, np.zeros((len(order) - len(reordered), len(order)))])
+        kept, basis, _ = _independent_columns(padded, self.noise[order])
+        functions: Floats = (rotation @ basis[: len(reordered), kept >= len(base)]).T @ self.root
+        functions[:, base] = 0
+        return functions
+
+    def sandwich(self, leverage_power: int) -> Estimates:
+        """Heteroscedasticity-consistent covariance: HC2 for power 1, HC3 for power 2."""
+        scores = self.residuals * (1 if self.weights is None else self.weights)
+        squares = scores**2 / (1 - self.leverage) ** leverage_power
+        meat = triangle(self.matrix, np.zeros(self.matrix.n), np.maximum(squares, 1e-40 * squares.max()))[:-1, :-1]
+        return replace(self.estimates(), covariance_root=self.inverse_root @ (meat @ self.inverse_root).T)
+
+
+def fit_least_squares(
+    design: Columns, response: Floats, weights: Floats | None = None, *, refine: bool = True
+) -> LeastSquares:
+    matrix, p = design.matrix, design.matrix.p
+    offset = float(np.average(response, weights=weights)) if design.intercept else 0.0
+    reduced = triangle(matrix, response - offset, weights)
+    norms = np.linalg.norm(reduced[:, :p], axis=0)
+    noise = norms * design.coarseness
+    kept, rotation, inverse = _independent_columns(reduced[:, :p], noise)
+    root, effects = rotation.T @ reduced[:, :p], rotation.T @ reduced[:, p]
+    inverse_root = np.zeros((p, len(kept)))
+    inverse_root[kept] = inverse
+    coefficients = inverse_root @ effects
+    residual_ss = float(np.sum((reduced[:, p] - rotation @ effects) ** 2))
+    total_ss = residual_ss + float(np.sum(effects[int(design.intercept) :] ** 2))
+    coefficients[: design.intercept] += offset
+    size = float(np.abs(coefficients) @ noise) + math.sqrt(total_ss)
+    condition = float((noise @ np.abs(inverse_root)).max(initial=1))
+    to_user = _without_aliased(design.to_user, kept, inverse_root @ root)
+    fit = LeastSquares(
+        matrix, response, weights, root, inverse_root, kept, noise, to_user, coefficients, to_user @ coefficients,
+        residual_ss, total_ss, design.intercept,
+        relative_error=1e-9 + 100 * _EPS * (condition + size / (math.sqrt(residual_ss) or size or 1)),
+    )  # fmt: skip
+    is_delicate = (norms @ np.abs(inverse_root)).max(initial=1) > 1e4 or residual_ss < 1e-10 * total_ss
+    if refine and p and (is_delicate or (len(matrix.numeric) and matrix.n * p <= _ALWAYS_REFINED)):
+        fit = _refined(fit, design.user_matrix)
+    if math.sqrt(fit.residual_ss) <= _PERFECT * size:
+        return replace(fit, residual_ss=0.0, refined_residuals=np.zeros(matrix.n))
+    return fit
+
+
+def _independent_columns(columns: Floats, noise: Floats) -> tuple[Ints, Floats, Floats]:
+    """Keep each column that the earlier ones do not determine. Gives their positions, Q and R⁻¹."""
+    height, p = columns.shape
+    if (np.abs(np.diag(columns)) > _ALIASED * noise).all():
+        inverse = np.linalg.inv(columns[:p]).astype(float)
+        if (noise @ np.abs(inverse) < 1 / _ALIASED).all():
+            return np.arange(p), np.eye(height, p), inverse
+    basis, inverse = np.zeros((p, height)), np.zeros((p, p))
+    kept: list[int] = []
+    for j in np.flatnonzero(noise):
+        k, rest, shares = len(kept), columns[:, j], np.zeros(len(kept))
+        for _ in range(2):  # Gram–Schmidt needs a second pass
+            step = basis[:k] @ rest
+            rest, shares = rest - step @ basis[:k], shares + step
+        combination, norm = inverse[:k, :k] @ shares, np.linalg.norm(rest)
+        if norm > _ALIASED * (noise[j] + np.abs(combination) @ noise[kept]):
+            basis[k], inverse[:k, k], inverse[k, k] = rest / norm, -combination / norm, 1 / norm
+            kept.append(int(j))
+    return np.array(kept, dtype=int), basis[: len(kept)].T, inverse[: len(kept), : len(kept)]
+
+
+def _without_aliased(to_user: Floats, kept: Ints, projection: Floats) -> Floats:
+    """Of all equally good user coefficients choose, as R does, those of the model without the aliased columns."""
+    aliased = np.setdiff1d(np.arange(len(to_user)), kept, assume_unique=True)
+    if not to_user[np.ix_(aliased, kept)].any():
+        return to_user
+    free = to_user @ (np.eye(len(to_user)) - projection)[:, aliased]
+    adjusted: Floats = to_user - free @ np.linalg.pinv(free[aliased]) @ to_user[aliased]
+    return adjusted
+
+
+def _refined(fit: LeastSquares, user_matrix: ModelMatrix) -> LeastSquares:
+    """Corrected semi-normal equations (Björck 1987), with residuals and gradient in double-double."""
+    x, start = user_matrix, fit.user_coefficients
+    weights = np.ones(x.n) if fit.weights is None else fit.weights
+    user_root = fit.to_user @ fit.inverse_root
+    correction, residuals = np.zeros(x.p), np.empty(x.n)
+    for _ in range(2):
+        gradients = []
+        for rows in x.blocks(x.n):
+            block = x.rows(rows)
+            products, errors = extended.two_product(block.T, -start[:, None])
+            terms = np.vstack([products, fit.response[rows], -block @ correction])
+            residuals[rows], low = extended.column_sums(terms, errors)
+            high, lost = extended.two_product(residuals[rows], weights[rows])
+            products, errors = extended.two_product(block, high[:, None])
+            gradients.append(extended.column_sums(products, errors + block * (low * weights[rows] + lost)[:, None]))
+        gradient = extended.column_sums(*map(np.array, zip(*gradients, strict=True)))[0]
+        step = user_root.T @ gradient
+        correction = correction + user_root @ step
+    residuals -= fit.matrix.times(fit.inverse_root @ step)
+    return replace(
+        fit,
+        user_coefficients=start + correction,
+        residual_ss=float(weights @ residuals**2),
+        refined_residuals=residuals,
+    )

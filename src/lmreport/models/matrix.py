@@ -1,0 +1,85 @@
+"""A model matrix that is never built whole.
+
+Entry (i, j) is a 0/1 pattern, which depends only on the cell of row i, times one of a few numeric columns. A cell is a
+combination of the factors' levels.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmreport.arrays import Floats, Ints, Mask
+
+ANY = -1  # in `column_levels`, the column ignores that factor; in `numeric_of`, it has no numeric part
+_BLOCK_ENTRIES = 1 << 18
+
+
+@dataclass(frozen=True)
+class ModelMatrix:
+    cell: Ints  # rows
+    cell_levels: Ints  # cells × factors
+    column_levels: Ints  # columns × factors
+    numeric: Sequence[Floats]
+    numeric_of: Ints  # columns: positions in `numeric`
+
+    @property
+    def n(self) -> int:
+        return len(self.cell)
+
+    @property
+    def p(self) -> int:
+        return len(self.numeric_of)
+
+    @property
+    def n_cells(self) -> int:
+        return len(self.cell_levels)
+
+    def patterns(self, cells: slice | Ints) -> Mask:
+        levels = self.cell_levels[cells]
+        pattern = np.ones((len(levels), self.p), dtype=bool)
+        for found, wanted in zip(levels.T, self.column_levels.T, strict=True):
+            pattern &= (found[:, None] == wanted) | (wanted == ANY)
+        return pattern
+
+    def rows(self, rows: slice | Ints = slice(None)) -> Floats:
+        cells = self.cell[rows]
+        pattern = self.patterns(slice(None))[cells] if self.n_cells < len(cells) else self.patterns(cells)
+        block = pattern.astype(float)
+        for j in np.flatnonzero(self.numeric_of != ANY):
+            block[:, j] *= self.numeric[self.numeric_of[j]][rows]
+        return block
+
+    def column(self, j: int) -> Floats:
+        wanted = self.column_levels[j]
+        pattern: Floats = ((self.cell_levels == wanted) | (wanted == ANY)).all(axis=1).astype(float)[self.cell]
+        return pattern if self.numeric_of[j] == ANY else pattern * self.numeric[self.numeric_of[j]]
+
+    def times(self, coefficients: Floats) -> Floats:
+        parts = np.zeros((self.p, len(self.numeric) + 1))
+        parts[np.arange(self.p), self.numeric_of] = coefficients
+        by_cell = np.concatenate([self.patterns(cells) @ parts for cells in self.blocks(self.n_cells)]).T
+        product: Floats = by_cell[ANY][self.cell]
+        for slopes, values in zip(by_cell, self.numeric, strict=False):
+            product += (slopes[0] if (slopes == slopes[0]).all() else slopes[self.cell]) * values
+        return product
+
+    def blocks(self, count: int) -> Iterator[slice]:
+        size = max(_BLOCK_ENTRIES // max(self.p, 1), 2 * self.p)
+        return (slice(start, start + size) for start in range(0, count, size))
+
+
+def combine(codes: Sequence[Ints], n: int) -> tuple[Ints, Ints]:
+    """Number the combinations that occur, in sorted order. Gives each row's number and each number's codes."""
+    number: Ints = np.zeros(n, dtype=np.intp)
+    table: Ints = np.zeros((1, 0), dtype=np.intp)
+    for code in codes:
+        size = int(code.max()) + 1
+        key = number * size + code if len(table) > 1 else code.astype(np.intp, copy=False)
+        if len(table) * size > 8 * n + 1024:
+            present, number = np.unique(key, return_inverse=True)
+        else:
+            occurs = np.bincount(key) > 0
+            present, number = np.flatnonzero(occurs), key if occurs.all() else (np.cumsum(occurs) - 1)[key]
+        table = np.column_stack([table[present // size], present % size])
+    return number, table

@@ -1,0 +1,79 @@
+"""Observations and curves to draw. They come from the data, so they stay out of results.json."""
+
+from lmreport.results.records import Part, Record
+
+
+class Curve(Record):
+    x: list[float]
+    y: list[float]
+    conf_low: list[float] = []
+    conf_high: list[float] = []
+    pred_low: list[float] = []
+    pred_high: list[float] = []
+
+
+class Scatter(Record):
+    """The response against one numeric column, with a curve for each level of `series`."""
+
+    column: str
+    x: list[float]
+    y: list[float]
+    adjusted: list[float] = []  # y with the other predictors held fixed; empty if there are none
+    series: str = ""
+    series_of: list[int] = []
+    curves: list[Curve] = []
+
+
+class NullCurve(Record):
+    x: list[float]
+    density: list[float]
+    is_discrete: bool = False
+
+
+class Residuals(Record):
+    fitted: list[float]
+    standardized: list[float]
+    leverage: list[float]
+    quantiles: Curve
+
+
+class Excerpt(Record):
+    """A few real rows and columns of a design matrix."""
+
+    row_numbers: list[int]
+    levels: list[list[str]]
+    response: list[float]
+    columns: list[list[Part]]
+    values: list[list[float]]
+    columns_left_out: int = 0
+    column_groups: list[str] = []  # for Z: the group that each column belongs to
+
+
+class Pull(Record):
+    """Each group's own estimates and its predicted effects: groups × effects."""
+
+    own: list[list[float]]
+    shrunk: list[list[float]]
+
+
+class Caterpillar(Record):
+    grouping: str
+    effect: list[Part]
+    quantiles: Curve
+
+
+class Exhibits(Record):
+    shown: int = 0  # how many rows are drawn, if not all
+    points: list[list[float]] = []  # for each group
+    ranks: list[list[float]] = []
+    profiles: list[list[float]] = []  # subjects × conditions
+    scatters: list[Scatter] = []
+    model_scatter: Scatter | None = None
+    fitted_cells: list[float] = []  # for each group, the model's mean
+    null: NullCurve | None = None
+    residuals: Residuals | None = None
+    design: Excerpt | None = None
+    random_design: Excerpt | None = None
+    covariance: list[list[float]] = []
+    pull: Pull | None = None
+    caterpillars: list[Caterpillar] = []
