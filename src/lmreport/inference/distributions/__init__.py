@@ -1,0 +1,1 @@
+"""Distributions that scipy.special lacks, or gets wrong in the tails."""

@@ -1,0 +1,47 @@
+"""Exact null distributions of rank statistics without ties.
+
+Counts are only ever added, so the smallest probabilities are as accurate as the largest.
+"""
+
+import numpy as np
+
+from lmreport.arrays import Floats
+
+
+def signed_rank_pmf(n: int) -> Floats:
+    """The probability of each sum of positive ranks, from 0 to n (n + 1) / 2."""
+    counts = np.zeros(n * (n + 1) // 2 + 1)
+    counts[0] = 1
+    for rank in range(1, n + 1):
+        counts[rank:] = counts[rank:] + counts[:-rank]
+    return counts / 2.0**n
+
+
+def mann_whitney_pmf(m: int, n: int) -> Floats:
+    """The probability of each U, from 0 to m n."""
+    # Row j counts the orders of i values among j others. The largest is one of the i, and beats all j, or is not.
+    counts = np.zeros((n + 1, m * n + 1))
+    counts[:, 0] = 1
+    for i in range(1, m + 1):
+        for j in range(1, n + 1):
+            row = counts[j - 1, : i * j + 1].copy()
+            row[j:] += counts[j, : (i - 1) * j + 1]
+            counts[j, : row.size] = row
+    return np.asarray(counts[n] / counts[n].sum())
+
+
+def spearman_pmf(n: int) -> tuple[Floats, Floats]:
+    """The values that rho can take, ascending, and their probabilities. The work doubles with each n."""
+    largest = n * (n * n - 1) // 3
+    # For each set of ranks given to the first positions, the count of each sum of squared rank differences.
+    sets = np.arange(2**n)
+    counts = np.zeros((sets.size, largest + 1))
+    counts[0, 0] = 1
+    for position in range(n):
+        filled = sets[np.bitwise_count(sets) == position]
+        for rank in range(n):
+            free = filled[filled & (1 << rank) == 0]
+            square = (rank - position) ** 2
+            counts[free | (1 << rank), square:] += counts[free, : largest + 1 - square]
+    sums = np.flatnonzero(counts[-1])[::-1]
+    return (largest - 2 * sums) / largest, counts[-1, sums] / counts[-1].sum()
