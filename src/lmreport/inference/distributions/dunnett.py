@@ -17,7 +17,8 @@ _PRODUCT_TOLERANCE = 1e-9
 def dunnett_tail(t: Floats, correlation: Floats, df: Floats | float) -> Floats:
     """P(max |T_j| > |t|) for a multivariate t.
 
-    Exact when the correlations are products l_i * l_j, as in a one-way design; otherwise good to about 1e-4.
+    Exact when the correlations are products l_i * l_j, as in a one-way design. Otherwise it is sampled, with an
+    error of about 1e-4 or less below p = 0.1, and up to 1e-3 above it for dozens of tests.
     """
     return _family(_key(correlation)).tail(t, df)
 

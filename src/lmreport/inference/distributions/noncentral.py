@@ -12,7 +12,7 @@ from lmreport.inference.distributions.numerics import falling_roots, gauss_legen
 
 _NORMAL_REACH = 8.5
 _KNOWN_ERROR_DF = 1e15
-_LIMITING_FROM = 1e5  # scipy's series slow down and then fail; the limiting form is good to 1e-9 here for small df1
+_LIMITING_FROM = 1e6  # scipy's series slow down and then fail for larger noncentralities
 
 
 def t_noncentrality_interval(t: float, df: float, level: float) -> tuple[float, float]:
@@ -72,7 +72,7 @@ def _invert(cdf: Callable[[float], float], least: float, most: float, level: flo
 
     most = min(most, np.finfo(float).max / 2)
     low, high = falling_roots(surplus, np.full(2, min(least, most), dtype=float), np.full(2, most), 1e-10)
-    return float(low), float(high)
+    return float(min(low, high)), float(high)  # the ends of a huge statistic can differ by rounding alone
 
 
 def _t_cdf(t: float, df: float, shift: float) -> float:

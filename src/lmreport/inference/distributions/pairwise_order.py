@@ -60,7 +60,8 @@ def _run_edges(values: Floats) -> Ints:
 
 def _kth_sum(rows: Floats, columns: Floats, first: Ints, k: int) -> float:
     """The k-th smallest of rows[i] + columns[j] with j >= first[i]."""
-    start, stop = first, np.full(rows.size, columns.size, dtype=np.int64)
+    start = first
+    stop: Ints = np.full(rows.size, columns.size, dtype=np.int64)
     if not 0 <= k < (stop - start).sum():
         raise IndexError(f"There is no pair number {k}.")
     k += int(first.sum())  # so that it compares with a sum of column numbers
@@ -70,8 +71,7 @@ def _kth_sum(rows: Floats, columns: Floats, first: Ints, k: int) -> float:
     while True:
         ends = np.cumsum(stop - start)
         size, rank = int(ends[-1]), k - int(start.sum())
-        complete = size <= max(_FEW_ENOUGH, 2 * rows.size)
-        if complete:
+        if size <= max(_FEW_ENOUGH, 2 * rows.size):
             row = np.repeat(np.arange(rows.size), stop - start)
             return float(np.partition(rows[row] + columns[(stop - ends)[row] + np.arange(size)], rank)[rank]) + 0.0
         picks = np.minimum(((np.arange(draws) + generator.random(draws)) * (size / draws)).astype(np.int64), size - 1)

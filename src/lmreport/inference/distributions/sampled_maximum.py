@@ -29,7 +29,7 @@ def sampled_multiplier(correlation: Floats, similar: Floats, similar_multiplier:
     matrices = (correlation, similar)
     roots = [_square_root(matrix) for matrix in matrices]
     counts = np.zeros((2, _EDGES.size))
-    for normals in _normal_points(len(correlation)):
+    for normals in _normal_points(len(correlation), _most_points(correlation, similar)):
         for tally, matrix, root in zip(counts, matrices, roots, strict=True):
             bins = np.minimum(_thresholds(root @ normals, matrix), LAST_NORMAL) * _BINS_PER_UNIT
             tally += np.bincount(bins.astype(np.intp).ravel(), minlength=_EDGES.size)
@@ -65,10 +65,16 @@ def _square_root(correlation: Floats) -> Floats:
     return np.asarray((vectors * np.sqrt(np.where(values > 1e-13, values, 0))) @ vectors.T)
 
 
-def _normal_points(dimensions: int) -> Iterator[Floats]:
+def _most_points(correlation: Floats, similar: Floats) -> float:
+    """Few dimensions need fewer points, and so does a close likeness; many dimensions can afford fewer."""
+    dimensions = len(correlation)
+    affordable = 2e5 if dimensions <= 4 else min(1.7e7 / dimensions, 1.7e9 / dimensions**2)
+    return affordable / 4 if np.abs(correlation - similar).mean() < 0.01 else affordable
+
+
+def _normal_points(dimensions: int, most: float) -> Iterator[Floats]:
     """Standard normal points from a shifted lattice, in blocks of columns."""
-    affordable = min(1.7e6 / dimensions, 7e8 / dimensions**2)
-    size, root = next((lattice for lattice in _LATTICES if lattice[0] <= affordable), _LATTICES[-1])
+    size, root = next((lattice for lattice in _LATTICES if lattice[0] <= most), _LATTICES[-1])
     generator = _lattice_generator(size, root, dimensions)[:, None]
     shift = np.random.default_rng(1).integers(size, size=(dimensions, 1))
     scores = special.ndtri((np.arange(size) + 0.5) / size)
