@@ -1,0 +1,127 @@
+"""A column read as labels, and how a spec's values are matched with them."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmreport.arrays import Ints
+from lmreport.inputs.spec import Value, Variable
+from lmreport.inputs.tables import dates
+from lmreport.inputs.tables.cells import MISSING, Coded, cell_value, clean, spelled
+from lmreport.inputs.tables.measure import MissingCodes
+from lmreport.inputs.tables.numerals import Notation, column_mark, is_number, lacks_number, number_in, plain_numeral
+
+
+@dataclass(frozen=True)
+class Categories:
+    codes: Ints  # positions in `labels`, or MISSING
+    labels: Sequence[str]  # in their default order
+    stored: Mapping[str, Value]  # the number or other cell behind a label, where there is one
+
+    def likeness(self, label: str) -> Hashable:
+        """Equal for labels that may well be one label, typed in two ways."""
+        stored = self.stored.get(label, label)
+        if not isinstance(stored, str):
+            return stored
+        return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".。") or label
+
+
+def meaning(value: Value) -> Hashable:
+    """Equal for the spellings of one number, date or truth value."""
+    if not isinstance(value, str):
+        return value
+    text = clean(value)
+    if (number := number_in(text)) is not None:
+        return number
+    return text.lower() if text.lower() in ("true", "false") else dates.read_date(text) or text
+
+
+def match(labels: Sequence[str], values: Sequence[Value], stored: Mapping[str, Value]) -> list[int]:
+    """For each label, the position of the value that names it, or MISSING. The same spelling comes first."""
+    exact = {clean(str(value)): i for i, value in enumerate(values)}
+    spelled_out = set(labels)
+    loose = {meaning(values[i]): i for text, i in exact.items() if text not in spelled_out}
+    if not loose:
+        return [exact.get(label, MISSING) for label in labels]
+    return [
+        exact.get(label, loose.get(meaning(stored.get(label, label)), loose.get(meaning(label), MISSING)))
+        for label in labels
+    ]
+
+
+def categorize(cells: Coded, variable: Variable, notation: Notation, missing: MissingCodes) -> Categories:
+    listed = {str(level) for level in variable.levels or ()}
+    absent = {"", *missing.texts, *({"NA"} - listed)}
+    cleaned = enumerate(clean(value) if isinstance(value, str) else value for value in cells.values)
+    present = {i: value for i, value in cleaned if value not in absent}
+    if missing.numbers:
+        mark = notation.likely or "."
+        present = {i: value for i, value in present.items() if number_in(value, mark) not in missing.numbers}
+    named = _as_numbers(present, notation, listed) or _as_dates(present, variable, listed) or _as_text(present)
+    order = list(named) if cells.ordered else sorted(named, key=lambda i: named[i][::-1])
+    shown = _with_value_labels(named, cells.value_labels)
+    positions = {label: i for i, label in enumerate(dict.fromkeys(shown[i] for i in order))}
+    recode = np.full(len(cells.values) + 1, MISSING, dtype=np.intp)
+    recode[order] = [positions[shown[i]] for i in order]
+    stored = {shown[i]: value for i, (_, value) in named.items() if value != shown[i]}
+    return Categories(recode.take(cells.codes), list(positions), stored)
+
+
+Named = dict[int, tuple[str, Value]]  # by a cell's code: its label, and the value that it sorts by
+
+
+def _filled(present: dict[int, Value], listed: set[str]) -> dict[int, Value]:
+    return {i: v for i, v in present.items() if not isinstance(v, str) or v in listed or not lacks_number(v)}
+
+
+def _as_numbers(present: dict[int, Value], notation: Notation, listed: set[str]) -> Named | None:
+    filled = _filled(present, listed)
+    texts = [value for value in filled.values() if isinstance(value, str)]
+    if not all(map(is_number, texts)):
+        return None
+    mark, doubtful = column_mark(texts, notation)
+    written: Named = {}
+    for i, value in filled.items():
+        numeral = plain_numeral(value, mark) if isinstance(value, str) else spelled(value)
+        if numeral is None or doubtful:
+            return None
+        numeral = numeral.rstrip("0")[:-1] or "0" if re.fullmatch(r"-?\d*\.0*", numeral) else numeral
+        written[i] = numeral, (number_in(numeral) or 0) if isinstance(value, str) else value
+    # 1.1 and 1.10 may be two plots, so they keep their spellings, as does a code such as 007.
+    spellings = Counter(number for _, number in set(written.values()))
+    return {
+        i: (
+            text
+            if spellings[number] > 1 or re.fullmatch(r"0\d+", text)
+            else spelled(float(number) if isinstance(number, str) else number),
+            number,
+        )
+        for i, (text, number) in written.items()
+    }
+
+
+def _as_dates(present: dict[int, Value], variable: Variable, listed: set[str]) -> Named | None:
+    texts = {i: str(value) for i, value in _filled(present, listed).items()}
+    if not texts or not all(map(dates.looks_like_date, texts.values())):
+        return None
+    chosen, *others = dates.readings(list(texts.values()), variable.date_order)
+    if others or not all(chosen) or listed & set(texts.values()) or len(set(chosen)) < len(set(texts.values())):
+        return None
+    return {i: (label, label) for i, label in zip(texts, (str(cell_value(m)) for m in chosen), strict=True)}
+
+
+def _as_text(present: dict[int, Value]) -> Named:
+    labels = {i: value if isinstance(value, str) else spelled(value) for i, value in present.items()}
+    return {i: (label, label) for i, label in labels.items()}
+
+
+def _with_value_labels(named: Named, value_labels: Mapping[Value, str]) -> dict[int, str]:
+    if not value_labels:
+        return {i: label for i, (label, _) in named.items()}
+    shown = {code: clean(value_labels.get(value) or value_labels.get(code) or code) for code, value in named.values()}
+    uses = Counter(shown.values())
+    return {i: shown[code] if uses[shown[code]] == 1 else f"{shown[code]} ({code})" for i, (code, _) in named.items()}

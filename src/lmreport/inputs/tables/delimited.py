@@ -1,0 +1,161 @@
+"""CSV, TSV and their relatives."""
+
+import codecs
+import csv
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from lmreport import limits
+from lmreport.errors import Problem, UserError, refusal
+from lmreport.inputs.spec import DataSource
+from lmreport.inputs.tables.cells import column_name, from_objects
+from lmreport.inputs.tables.layout import HEAD_ROWS, Body, Row, filled_columns, find_header, find_notation, is_filled
+from lmreport.inputs.tables.numerals import is_number
+from lmreport.inputs.tables.table import Reading, Table
+
+_SEPARATORS = "\t;,|"  # of two that fit equally, the earlier is less likely to be part of a cell
+_NAMED_SEPARATORS = {"tab": "\t", "space": " "}
+_BULK_BYTES = 300_000  # below this, importing pyarrow costs more than it saves
+
+
+def read_delimited(path: Path, source: DataSource) -> Table:
+    with path.open("rb") as file:
+        encoding = source.encoding or json.detect_encoding(file.read(4))  # the Unicode encodings, by their first bytes
+    try:
+        return _read(path, source, encoding)
+    except UnicodeError:
+        cause = f"'{source.path}' is not {encoding.removesuffix('-sig').upper()} text."
+        remedy = (
+            "Under `data`, set `encoding` to the file's own, such as gbk from Chinese Excel or windows-1252 from "
+            "Western Excel; or save it as 'CSV UTF-8'."
+        )
+        raise refusal(cause, remedy, "data", "encoding") from None
+
+
+def _read(path: Path, source: DataSource, encoding: str) -> Table:
+    with path.open(encoding=encoding) as file:
+        start = [line.removeprefix("\ufeff") for line in islice(file, HEAD_ROWS + (source.header_row or 0))]
+        separator = _find_separator(start, source)
+        records = _records(chain(start, file), separator, source)
+        head = list(islice(records, len(start)))
+        header = find_header([row for row in head if row.number > 1 or not _stated_separator(start)], source)
+        body = Body(header, source)
+        width = max(filled_columns(header)) + 1
+        rows = _aligned(body.rows(chain(head, records)), body, head, width)
+        if path.stat().st_size < _BULK_BYTES:
+            kept = list(rows)
+            numbers = np.array([row.number for row in kept], dtype=np.intp)
+            load = lambda j: from_objects([row.cells[j] for row in kept])  # noqa: E731
+        else:
+            from lmreport.inputs.tables.bulk import read_bulk
+
+            load, numbers = read_bulk(path, encoding, separator, head, body, rows)
+    notation = find_notation(head, header, source, separator)
+    reading = Reading(
+        "csv",
+        encoding=codecs.lookup(encoding).name.removesuffix("-sig"),
+        separator=separator,
+        decimal=notation.likely,
+        header_line=header.number,
+        empty_rows=body.empty_rows,
+        footer_rows=body.footer_rows,
+    )
+    return Table([column_name(cell) for cell in header.cells[:width]], load, numbers, reading, notation=notation)
+
+
+def _stated_separator(lines: Sequence[str]) -> str | None:
+    found = re.fullmatch(r'"?sep=(.)"?[,;\t]*\n', lines[0], re.IGNORECASE) if lines else None  # Excel's convention
+    return found[1] if found and found[1] in _SEPARATORS else None
+
+
+def _find_separator(lines: Sequence[str], source: DataSource) -> str:
+    if source.separator:
+        return _NAMED_SEPARATORS.get(source.separator, source.separator)
+    if stated := _stated_separator(lines):
+        return stated
+    filled = [line for line in lines[(source.header_row or 1) - 1 :] if line.strip()]
+    best = max(_SEPARATORS, key=lambda separator: _fit(filled, separator))
+    if _fit(filled, best) <= 0.5 and source.path.lower().endswith((".tsv", ".tab")):
+        return "\t"
+    if best == "," and _is_decimal_column(filled):
+        return ";"
+    return best if _fit(filled, best) > 0 else ","
+
+
+def _fit(lines: Sequence[str], separator: str) -> float:
+    """The share of rows that have the usual number of cells, if that is more than one."""
+    if not any(separator in line for line in lines):
+        return 0
+    try:
+        rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        return 0.01
+    width, count = Counter(len(row) for row in rows[len(rows) // 3 :]).most_common(1)[0]
+    if width == 1:
+        return 0
+    alike = [row for row in rows if len(row) == width]
+    # Decimal commas split the rows evenly too, but leave the real separator inside the cells.
+    inside = separator == "," and all(any(";" in cell or "\t" in cell for cell in row) for row in alike)
+    return len(alike) / len(rows) / (2 if inside else 1) if count else 0
+
+
+def _is_decimal_column(lines: Sequence[str]) -> bool:
+    """One name above numbers such as 1,5."""
+    cells = [line.strip() for line in lines]
+    return (
+        len(cells) > 1
+        and "," not in cells[0]
+        and all(is_number(cell) or "," not in cell for cell in cells[1:])
+        and (sum(map(is_number, cells[1:4])) == len(cells[1:4]))
+    )
+
+
+def _records(lines: Iterable[str], separator: str, source: DataSource) -> Iterator[Row]:
+    # Strictness finds unclosed quotes, but it would also refuse the padding after a closing one.
+    padding = re.compile(rf'(?<=[^{re.escape(separator)} ]") +(?={re.escape(separator)}|$)')
+    unpadded = (padding.sub("", line) if '" ' in line else line for line in lines)
+    reader = csv.reader(
+        (line.strip() + "\n" for line in lines) if separator == " " else unpadded,
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=True,
+    )
+    number = 1
+    try:
+        for cells in reader:
+            yield Row(number, cells)
+            number = reader.line_num + 1
+    except csv.Error as error:
+        cause = "A cell in this row opens a quotation mark and does not end with one."
+        if "field limit" in str(error):
+            cause = f"A cell in this row has over {limits.CELL_CHARACTERS:,} characters, or an unclosed quotation mark."
+        remedy = 'Close it, and write a quotation mark inside a quoted cell as two ("").'
+        raise UserError(Problem(cause, remedy, file=source.path, line=number)) from None
+
+
+def _aligned(rows: Iterable[Row], body: Body, head: Sequence[Row], named: int) -> Iterator[Row]:
+    """Stop at a row whose cells may have slipped into other columns."""
+    header = body.header
+    below = Counter(len(row.cells) for row in head if row.number > header.number and len(row.cells) >= named)
+    usual = below.most_common(1)[0][0] if below else named  # exports often end every row with a separator
+    width = len(header.cells)
+    for row in rows:
+        count = len(row.cells)
+        if count != width and (
+            not named <= count <= max(usual, width)
+            or any(map(is_filled, row.cells[named if count < width else width :]))
+        ):
+            cause = f"Line {row.number} has {count} cell{'s' * (count != 1)}, but the header on line {header.number} has {width}."
+            remedy = (
+                "Put quotes around a cell that holds the separator, or remove the extra cell."
+                if count > width
+                else "Add the missing cells, even if empty. If the data end above it, set `last_row` under `data`."
+            )
+            raise body.error(row.number, cause, remedy)
+        yield row
