@@ -15,3 +15,4 @@ WORKBOOK_BYTES = 2_000_000_000  # unpacked
 SHEET_CELLS = 50_000_000  # from the first filled cell to the last
 STACKED_ROWS = 100_000_000
 TABLE_CELLS = 10_000  # of a chi-square test
+MIXED_CROSSED_EFFECTS = 5_000  # random effects outside the largest grouping or chain of nested groupings
