@@ -40,14 +40,16 @@ def examine(
     squares = centred * centred
     variance = float(squares.mean()) or NAN
     trend = _correlation(fitted, scaled**2)
+    sd_ratio, p_levene = _spread_by_cell(design.matrix.cell, scaled)
     diagnostics = Diagnostics(
         float(squares @ centred) / len(usable) / variance**1.5,
         float(squares @ squares) / len(usable) / variance**2 - 3,
         *(normality(usable) if df > 2 else (NAN, NAN)),
         p_spread=chi_square_tail(n * trend**2, 1),
-        spread_grows=trend > 0,
+        spread_trend=trend,
         p_curvature=NAN,
-        sd_ratio=_sd_ratio(design.matrix.cell, scaled),
+        sd_ratio=sd_ratio,
+        p_levene=p_levene,
         largest_residual=largest,
         largest_residual_row=int(row_numbers[outlier]),
         p_outlier=min(1.0, n * f_tail(deleted, 1, df - 1)) if df > 2 else NAN,
@@ -86,13 +88,18 @@ def _correlation(x: Floats, y: Floats) -> float:
     return float(x @ y / (np.linalg.norm(x) * np.linalg.norm(y)))
 
 
-def _sd_ratio(cell: Ints, residuals: Floats) -> float:
+def _spread_by_cell(cell: Ints, residuals: Floats) -> tuple[float, float]:
+    """The ratio of the largest SD to the smallest, and Levene's p, over the cells with three rows or more."""
     sizes = np.bincount(cell)
-    deviations = residuals - (np.bincount(cell, residuals) / sizes)[cell]
-    variances = (np.bincount(cell, deviations**2) / np.maximum(sizes - 1, 1))[sizes > 2]
-    if len(variances) < 2 or variances.max() == 0:
-        return NAN
-    return math.sqrt(variances.max() / variances.min()) if variances.min() > 1e-20 else math.inf
+    used = sizes > 2
+    if (cells := int(used.sum())) < 2:
+        return NAN, NAN
+    distances = np.abs(residuals - (np.bincount(cell, residuals) / sizes)[cell])
+    sums, squares, sizes = np.bincount(cell, distances)[used], np.bincount(cell, distances**2)[used], sizes[used]
+    variances, explained = squares / (sizes - 1), float(np.sum(sums**2 / sizes))
+    between, within, df = explained - sums.sum() ** 2 / sizes.sum(), squares.sum() - explained, sizes.sum() - cells
+    p_value = f_tail(max(between, 0) / (cells - 1) / (within / df), cells - 1, df) if within > 1e-12 else NAN
+    return math.sqrt(variances.max() / variances.min()) if variances.min() > 1e-20 else math.inf, p_value
 
 
 def _curvature(design: Design, fit: LeastSquares, fitted: Floats) -> float:

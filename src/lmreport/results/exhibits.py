@@ -22,6 +22,7 @@ class Scatter(Record):
     series: str = ""
     series_of: list[int] = []
     curves: list[Curve] = []
+    marks: list[float] = []  # the x of each prediction
 
 
 class NullCurve(Record):
@@ -69,7 +70,9 @@ class Exhibits(Record):
     profiles: list[list[float]] = []  # subjects × conditions
     scatters: list[Scatter] = []
     model_scatter: Scatter | None = None
-    fitted_cells: list[float] = []  # for each group, the model's mean
+    fitted: Curve | None = None  # for each group, the model's mean
+    sums: list[list[int]] = []  # for each group, the coefficients that add up to that mean
+    clusters: dict[str, list[float]] = {}  # the responses in some groups of a mixed model
     null: NullCurve | None = None
     residuals: Residuals | None = None
     design: Excerpt | None = None

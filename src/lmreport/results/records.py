@@ -211,9 +211,10 @@ class Diagnostics(Record):
     shapiro_w: float
     p_shapiro: float
     p_spread: float  # Koenker's test of the squared residuals against the fitted values
-    spread_grows: bool
+    spread_trend: float  # their correlation
     p_curvature: float
     sd_ratio: float  # largest over smallest, between the cells of the factors
+    p_levene: float
     largest_residual: float
     largest_residual_row: int
     p_outlier: float

@@ -1,0 +1,76 @@
+"""The first stage: from a spec and its data to results. Labels, titles and language play no part in it."""
+
+import dataclasses
+import hashlib
+import importlib
+import math
+import platform
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from lmreport.errors import Problem, UserError, under_key
+from lmreport.inference.nulls import null_curve
+from lmreport.inputs.spec import Spec
+from lmreport.inputs.tables import Table, read_table
+from lmreport.methods.catalogue import METHODS
+from lmreport.methods.prepare import prepare
+from lmreport.methods.privacy import private_columns
+from lmreport.methods.question import Question
+from lmreport.results.document import FORMAT_VERSION, Analysis, DataFile, Results, pack, unpack
+
+Outcome = TypeVar("Outcome")
+
+
+def check(spec: Spec, data_path: Path) -> None:
+    """Raise every problem that shows without fitting."""
+    _for_each_analysis(spec, read_table(data_path, spec.data), lambda question: None)
+
+
+def estimate(spec: Spec, data_path: Path) -> Results:
+    table = read_table(data_path, spec.data)
+    with data_path.open("rb") as file:
+        checksum = hashlib.file_digest(file, "sha256").hexdigest()
+    return estimate_table(spec, table, data_path.name, checksum)
+
+
+def estimate_table(spec: Spec, table: Table, name: str = "", checksum: str = "") -> Results:
+    analyses = dict(zip((analysis.id for analysis in spec.analyses), _for_each_analysis(spec, table, answer), strict=True))
+    used = {name for analysis in analyses.values() for name in _columns_of(analysis)}
+    labels = {name: label for name, label in table.labels.items() if name in used}
+    data = DataFile(name, checksum, dataclasses.asdict(table.reading), labels)
+    versions = {name: version(name) for name in ("lmreport", "numpy", "scipy")} | {"python": platform.python_version()}
+    return unpack(pack(Results(FORMAT_VERSION, spec.alpha, data, versions, analyses)))  # plain Python numbers throughout
+
+
+def answer(question: Question) -> Analysis:
+    method = importlib.import_module(f"lmreport.methods.{METHODS[question.test].module}")
+    with threadpool_limits(1):  # the order of a threaded sum depends on the number of cores
+        analysis: Analysis = method.run(question)
+    test = analysis.focus or analysis.headline
+    if test and not analysis.exhibits.null and not test.is_exact and math.isfinite(test.statistic):
+        analysis.exhibits.null = null_curve(test)
+    return analysis
+
+
+def _for_each_analysis(spec: Spec, table: Table, work: Callable[[Question], Outcome]) -> Sequence[Outcome]:
+    private = private_columns(spec.analyses, spec.variables)
+    outcomes, problems = [], list[Problem]()
+    for number, analysis in enumerate(spec.analyses):
+        try:
+            with under_key("analyses", number):
+                outcomes.append(work(prepare(analysis, table, spec.variables, spec.alpha, private)))
+        except UserError as error:
+            problems += error.problems
+    if problems:
+        raise UserError(*problems)
+    return outcomes
+
+
+def _columns_of(analysis: Analysis) -> list[str]:
+    named = [name for variable in analysis.variables.values() for name in variable.columns]
+    grouped = [name for grouping in analysis.groupings for name in grouping.columns]
+    return [*named, *grouped, *analysis.settings.values(), *analysis.rows.where]
