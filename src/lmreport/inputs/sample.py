@@ -159,11 +159,12 @@ def _chosen_rows(table: Table, variables: Variables, where: Mapping[str, list[Va
 
 def _rows_with(table: Table, name: str, variables: Variables, values: list[Value]) -> Mask:
     found = table.categories(name, variables)
+    values = list({str(value): value for value in values}.values())
     named = match(found.labels, values, found.stored)
     rows: Mask = np.array([*named, MISSING])[found.codes] != MISSING
     met = {named[code] for code in np.flatnonzero(np.bincount(found.codes[rows]))}
     for i, value in enumerate(values):
-        if i not in met and values.index(value) == i and value not in values[i + 1 :]:
+        if i not in met:
             remedy = suggestion(str(value), found.labels[:1000]) if found.labels else "The column is empty."
             raise refusal(f"No row has '{value}' in column '{name}'.", remedy)
     if not (name in variables and variables[name].levels):  # else 'F' would be filtered out of 'f' unnoticed

@@ -85,6 +85,10 @@ def _shorthand(key: str) -> BeforeValidator:
     return BeforeValidator(lambda given: {key: given} if isinstance(given, str) else given)
 
 
+def _spellings(meanings: Mapping[str, object]) -> BeforeValidator:
+    return BeforeValidator(lambda given: meanings.get(given, given) if isinstance(given, str) else given)
+
+
 T = TypeVar("T")
 Listed = Annotated[list[T], BeforeValidator(_listed)]  # one item may stand for a list of one
 Text = Annotated[str, BeforeValidator(_text)]
@@ -118,7 +122,7 @@ class DataSource(Entry):
     path: FilePath
     sheet: Cell | None = None  # a name or, if no sheet has that name, a position from 1
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
-    separator: Literal[",", ";", "tab", "|", "space"] | None = None
+    separator: Annotated[Literal[",", ";", "tab", "|", "space"], _spellings({"\t": "tab", " ": "space"})] | None = None
     decimal: Mark | None = None
     header_row: RowNumber | None = None
     last_row: RowNumber | None = None
@@ -163,7 +167,7 @@ class AnalysisSpec(Entry):
     predict: Listed[dict[Text, Cell]] = []
     compare: Listed[Annotated[Compare, _shorthand("factor")]] = []
     versus: Text | None = None
-    sum_of_squares: Literal[1, 2, 3] = 3
+    sum_of_squares: Annotated[Literal[1, 2, 3], _spellings({"1": 1, "2": 2, "3": 3, "I": 1, "II": 2, "III": 3})] = 3
     standard_errors: Literal["classical", "hc3"] = "classical"
     estimation: Literal["reml", "ml"] = "reml"
     df_method: Literal["satterthwaite", "kenward-roger"] = "satterthwaite"

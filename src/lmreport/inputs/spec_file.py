@@ -108,7 +108,7 @@ def _locating(path: Path, lines: Mapping[Key, int]) -> Iterator[None]:
 def _line_of(key: Key, lines: Mapping[Key, int]) -> int | None:
     """The line of the key, or of its nearest ancestor that the spec has."""
     if key[:1] == ("analyses",):  # an analysis may have run into an entry of the root
-        for start in (2, 3):
+        for start in (2,) if key[2:3] in (("where",), ("predict",)) else (2, 3):
             if key[start : start + 1] in (("data",), ("variables",)) and key[start : start + 1] in lines:
                 return _line_of(key[start:], lines)
     found: Key = ()

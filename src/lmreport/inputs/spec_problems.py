@@ -95,7 +95,9 @@ def _problem(finding: ErrorDetails, model: type[BaseModel], key: Key) -> Problem
 def _described(given: object) -> str:
     if given is None:
         return "empty"
-    return {dict: "keys with values", list: "a list"}.get(type(given)) or f"'{str(given)[:60]}'"
+    if isinstance(given, dict | list):
+        return "a list" if isinstance(given, list) else "keys with values"
+    return f"'{str(given)[:60]}'"
 
 
 def _key_remedy(name: str, value: object, model: type[BaseModel]) -> str:

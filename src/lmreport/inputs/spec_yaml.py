@@ -19,7 +19,7 @@ _STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:\w+")
 _SLIPS = (
     (r"^\s*\t|:\t|-\t", "YAML does not allow tabs here. Use spaces."),
     (r"：", "Use ':' and a space after a key, not the full-width '：'."),
-    (r"^[ \u00a0\u3000]*[\u00a0\u3000]", "Indent with ordinary spaces; this line has a no-break or full-width one."),
+    (r"(^ *|:|-)[\u00a0\u3000]", "Use ordinary spaces; this line has a no-break or full-width one."),
     (r"^```", "Remove the code fence."),
     (r'"[^"]*\\', "Between double quotes a backslash is an escape. Use single quotes, or '/' in a path."),
     (

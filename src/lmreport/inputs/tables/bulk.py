@@ -3,32 +3,32 @@
 import csv
 import io
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
+import pyarrow as pa  # type: ignore[import-untyped]
+import pyarrow.compute as pc  # type: ignore[import-untyped]
+import pyarrow.csv  # type: ignore[import-untyped]
 
 from lmreport.arrays import Ints
 from lmreport.inputs.tables.arrow import ArrowText
-from lmreport.inputs.tables.cells import Cells
-from lmreport.inputs.tables.layout import Body, Row, filled_columns
+from lmreport.inputs.tables.grid import Grid
+from lmreport.inputs.tables.layout import Body, Row
+from lmreport.inputs.tables.totals import TAIL_ROWS
 
 _BLOCK_BYTES = 1 << 22
 
 
-def read_bulk(
-    path: Path, encoding: str, separator: str, head: Sequence[Row], body: Body, rows: Iterator[Row]
-) -> tuple[Callable[[int], Cells], Ints]:
+def read_bulk(path: Path, encoding: str, separator: str, body: Body, rows: Iterator[Row]) -> Grid:
     """`rows` are the checked rows of data. They are gone through only if the file is not one full row to a line."""
-    table = _read_regular(path, encoding, separator, head, body)
+    table = _read_regular(path, encoding, separator, body)
     if table is None:
-        table, numbers = _read_checked(rows, max(filled_columns(body.header)) + 1)
+        table, numbers = _read_checked(rows, body.width)
     else:
         numbers = np.arange(len(table)) + body.header.number + 1
-    return lambda position: ArrowText(table.column(position)), numbers
+    tail = [list(row.values()) for row in table.slice(max(len(table) - TAIL_ROWS, 0)).to_pylist()]
+    return Grid(lambda position: ArrowText(table.column(position)), numbers, tail)
 
 
 def _parse(
@@ -45,7 +45,7 @@ def _parse(
     )
 
 
-def _read_regular(path: Path, encoding: str, separator: str, head: Sequence[Row], body: Body) -> pa.Table | None:
+def _read_regular(path: Path, encoding: str, separator: str, body: Body) -> pa.Table | None:
     if separator == " " or body.source.last_row or any("\n" in str(cell) for cell in body.header.cells):
         return None
     try:

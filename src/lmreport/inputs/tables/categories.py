@@ -1,6 +1,5 @@
 """A column read as labels, and how a spec's values are matched with them."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
@@ -84,30 +83,36 @@ def _as_numbers(present: dict[int, Value], notation: Notation, listed: set[str])
     if not all(map(is_number, texts)):
         return None
     mark, doubtful = column_mark(texts, notation)
-    written: Named = {}
+    written: dict[int, tuple[str, float]] = {}
     for i, value in filled.items():
         numeral = plain_numeral(value, mark) if isinstance(value, str) else spelled(value)
         if numeral is None or doubtful:
             return None
-        numeral = numeral.rstrip("0")[:-1] or "0" if re.fullmatch(r"-?\d*\.0*", numeral) else numeral
-        written[i] = numeral, (number_in(numeral) or 0) if isinstance(value, str) else value
+        written[i] = _code(numeral)
     # 1.1 and 1.10 may be two plots, so they keep their spellings, as does a code such as 007.
     spellings = Counter(number for _, number in set(written.values()))
     return {
-        i: (
-            text
-            if spellings[number] > 1 or re.fullmatch(r"0\d+", text)
-            else spelled(float(number) if isinstance(number, str) else number),
-            number,
-        )
+        i: (text if spellings[number] > 1 or (text[0] == "0" and text.isdigit()) else spelled(number), number)
         for i, (text, number) in written.items()
     }
+
+
+def _code(numeral: str) -> tuple[str, float]:
+    """A number's spelling without a needless .0, and its value."""
+    whole, _, fraction = numeral.partition(".")
+    if not fraction.strip("0") and whole.lstrip("+-").isdigit() and len(whole) < 100:
+        return whole, int(whole)
+    number = float(numeral)
+    rounded = number if number.is_integer() else float(f"{number:.15g}")  # 0.1 * 3 and 0.3 are one dose
+    return (numeral if rounded == number else spelled(rounded)), rounded
 
 
 def _as_dates(present: dict[int, Value], variable: Variable, listed: set[str]) -> Named | None:
     texts = {i: str(value) for i, value in _filled(present, listed).items()}
     if not texts or not all(map(dates.looks_like_date, texts.values())):
         return None
+    if not variable.date_order and not all(re.search(r"\d{4}", text) for text in texts.values()):
+        return None  # 10-31-12 may well be an id
     chosen, *others = dates.readings(list(texts.values()), variable.date_order)
     if others or not all(chosen) or listed & set(texts.values()) or len(set(chosen)) < len(set(texts.values())):
         return None

@@ -17,7 +17,9 @@ from lmreport.inputs.spec import Mark, Value
 
 MISSING = -1  # as a code; it picks the last item of a lookup table
 BOOLEAN_LABELS: Mapping[Value, str] = {0: "FALSE", 1: "TRUE"}
-_INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\u200e\u200f\u2060\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\u200e\u200f\u2060\ufeff")) | dict.fromkeys(
+    map(ord, "\u00a0\u202f"), " "
+)
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ Cells = Coded | Numbers | Dates | BulkText
 
 
 def clean(text: str) -> str:
-    """Without the differences that nobody can see: padding, zero-width marks, how an accent is stored."""
+    """Without the differences that nobody can see: padding, zero-width marks, kinds of space, how an accent is stored."""
     if text.isascii() and text.isprintable():
         return text.strip()
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()

@@ -34,7 +34,7 @@ def read_date(text: str, order: DateOrder | None = None) -> datetime | None:
     if not found:
         return None
     parts = found.group(1, 2, 3)
-    order_used = _evident_order(text, *parts) or order
+    order_used = _order(text, parts, order)
     if order_used is None:
         return None
     year, month, day = (parts[order_used.index(letter)] for letter in "ymd")
@@ -52,28 +52,22 @@ def readings(texts: Sequence[str], order: DateOrder | None) -> list[Moments]:
     first = [read_date(text, order) for text in texts]
     if order or all(first):
         return [first]
-    ways = [[known or read_date(text, each) for known, text in zip(first, texts, strict=True)] for each in _ORDERS]
+    ways = [[read_date(text, each) for text in texts] for each in _ORDERS]
     fewest = min(way.count(None) for way in ways)
     best = [way for way in ways if way.count(None) == fewest]
-    if len(best) > 1 and best[-1] is ways[-1] and fewest == 0 and _decades_apart(best[-1], best[0]):
-        best.pop()
     return [way for i, way in enumerate(best) if way not in best[:i]]
 
 
-def _decades_apart(year_first: Moments, year_last: Moments) -> bool:
-    """Whether taking the days for years scatters dates that otherwise lie within two years."""
-    scattered, close = ({moment.year for moment in way if moment} for way in (year_first, year_last))
-    return len(scattered) > 10 and len(close) <= 2
-
-
-def _evident_order(text: str, first: str, second: str, third: str) -> DateOrder | None:
+def _order(text: str, parts: Sequence[str], given: DateOrder | None) -> DateOrder | None:
+    first, second, third = parts
     if first.isalpha():
         return "mdy"
     if len(first) == 4 or "年" in text:
         return "ymd"
-    if second.isalpha() or (len(third) == 4 and text.lstrip("0123456789").startswith(".")):
-        return "dmy"  # no country puts the month first between points
-    return None
+    if second.isalpha():
+        return "ymd" if given == "ymd" and len(third) == 2 else "dmy"
+    between_points = len(third) == 4 and text.lstrip("0123456789").startswith(".")
+    return given or ("dmy" if between_points else None)  # no country puts the month first between points
 
 
 def _at_time(day: datetime, *clock: str | None) -> datetime:

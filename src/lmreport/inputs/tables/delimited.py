@@ -9,14 +9,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-import numpy as np
-
 from lmreport import limits
 from lmreport.errors import Problem, UserError, refusal
 from lmreport.inputs.spec import DataSource
-from lmreport.inputs.tables.cells import column_name, from_objects
+from lmreport.inputs.tables.grid import grid_of, table_of
 from lmreport.inputs.tables.layout import HEAD_ROWS, Body, Row, filled_columns, find_header, find_notation, is_filled
-from lmreport.inputs.tables.numerals import is_number
+from lmreport.inputs.tables.numerals import is_number, lacks_number
 from lmreport.inputs.tables.table import Reading, Table
 
 _SEPARATORS = "\t;,|"  # of two that fit equally, the earlier is less likely to be part of a cell
@@ -46,27 +44,16 @@ def _read(path: Path, source: DataSource, encoding: str) -> Table:
         head = list(islice(records, len(start)))
         header = find_header([row for row in head if row.number > 1 or not _stated_separator(start)], source)
         body = Body(header, source)
-        width = max(filled_columns(header)) + 1
-        rows = _aligned(body.rows(chain(head, records)), body, head, width)
+        rows = _aligned(body.rows(chain(head, records)), body, head)
         if path.stat().st_size < _BULK_BYTES:
-            kept = list(rows)
-            numbers = np.array([row.number for row in kept], dtype=np.intp)
-            load = lambda j: from_objects([row.cells[j] for row in kept])  # noqa: E731
+            grid = grid_of(rows)
         else:
             from lmreport.inputs.tables.bulk import read_bulk
 
-            load, numbers = read_bulk(path, encoding, separator, head, body, rows)
+            grid = read_bulk(path, encoding, separator, body, rows)
     notation = find_notation(head, header, source, separator)
-    reading = Reading(
-        "csv",
-        encoding=codecs.lookup(encoding).name.removesuffix("-sig"),
-        separator=separator,
-        decimal=notation.likely,
-        header_line=header.number,
-        empty_rows=body.empty_rows,
-        footer_rows=body.footer_rows,
-    )
-    return Table([column_name(cell) for cell in header.cells[:width]], load, numbers, reading, notation=notation)
+    codec = codecs.lookup(encoding).name.removesuffix("-sig")
+    return table_of(grid, body, Reading("csv", codec, separator, notation.likely), notation)
 
 
 def _stated_separator(lines: Sequence[str]) -> str | None:
@@ -81,11 +68,9 @@ def _find_separator(lines: Sequence[str], source: DataSource) -> str:
         return stated
     filled = [line for line in lines[(source.header_row or 1) - 1 :] if line.strip()]
     best = max(_SEPARATORS, key=lambda separator: _fit(filled, separator))
-    if _fit(filled, best) <= 0.5 and source.path.lower().endswith((".tsv", ".tab")):
-        return "\t"
-    if best == "," and _is_decimal_column(filled):
-        return ";"
-    return best if _fit(filled, best) > 0 else ","
+    if not _fit(filled, best):  # one column
+        return "\t" if source.path.lower().endswith((".tsv", ".tab")) else ","
+    return ";" if best == "," and _is_decimal_column(filled) else best
 
 
 def _fit(lines: Sequence[str], separator: str) -> float:
@@ -96,24 +81,17 @@ def _fit(lines: Sequence[str], separator: str) -> float:
         rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     except csv.Error:
         return 0.01
-    width, count = Counter(len(row) for row in rows[len(rows) // 3 :]).most_common(1)[0]
-    if width == 1:
-        return 0
-    alike = [row for row in rows if len(row) == width]
+    width = Counter(len(row) for row in rows[len(rows) // 3 :]).most_common(1)[0][0]
+    alike = [row for row in rows if len(row) == width > 1]
     # Decimal commas split the rows evenly too, but leave the real separator inside the cells.
     inside = separator == "," and all(any(";" in cell or "\t" in cell for cell in row) for row in alike)
-    return len(alike) / len(rows) / (2 if inside else 1) if count else 0
+    return len(alike) / len(rows) / (2 if inside else 1)
 
 
 def _is_decimal_column(lines: Sequence[str]) -> bool:
     """One name above numbers such as 1,5."""
-    cells = [line.strip() for line in lines]
-    return (
-        len(cells) > 1
-        and "," not in cells[0]
-        and all(is_number(cell) or "," not in cell for cell in cells[1:])
-        and (sum(map(is_number, cells[1:4])) == len(cells[1:4]))
-    )
+    name, *cells = (line.strip() for line in lines)
+    return "," not in name and all(is_number(cell) or lacks_number(cell) for cell in cells)
 
 
 def _records(lines: Iterable[str], separator: str, source: DataSource) -> Iterator[Row]:
@@ -129,6 +107,8 @@ def _records(lines: Iterable[str], separator: str, source: DataSource) -> Iterat
     number = 1
     try:
         for cells in reader:
+            if reader.line_num > number and _swallows_rows(cells, separator):
+                raise csv.Error
             yield Row(number, cells)
             number = reader.line_num + 1
     except csv.Error as error:
@@ -139,23 +119,35 @@ def _records(lines: Iterable[str], separator: str, source: DataSource) -> Iterat
         raise UserError(Problem(cause, remedy, file=source.path, line=number)) from None
 
 
-def _aligned(rows: Iterable[Row], body: Body, head: Sequence[Row], named: int) -> Iterator[Row]:
+def _swallows_rows(cells: Sequence[str], separator: str) -> bool:
+    """Two stray quotation marks, such as dittos, make whole rows look like the inside of one cell."""
+    return len(cells) > 1 and {line.count(separator) for line in separator.join(cells).split("\n")} == {len(cells) - 1}
+
+
+def _aligned(rows: Iterable[Row], body: Body, head: Sequence[Row]) -> Iterator[Row]:
     """Stop at a row whose cells may have slipped into other columns."""
-    header = body.header
-    below = Counter(len(row.cells) for row in head if row.number > header.number and len(row.cells) >= named)
-    usual = below.most_common(1)[0][0] if below else named  # exports often end every row with a separator
-    width = len(header.cells)
+    # Some exports end the header, or all the other rows, with separators. Then the rows must agree with each other.
+    width, named = len(body.header.cells), body.width
+    below = (len(row.cells) for row in head if row.number >= body.header.number and len(filled_columns(row)))
+    counts = Counter(count for count in below if count >= named)
+    counts[width] -= 1  # the header only breaks ties
+    usual = counts.most_common(1)[0][0]
     for row in rows:
-        count = len(row.cells)
-        if count != width and (
-            not named <= count <= max(usual, width)
-            or any(map(is_filled, row.cells[named if count < width else width :]))
-        ):
-            cause = f"Line {row.number} has {count} cell{'s' * (count != 1)}, but the header on line {header.number} has {width}."
-            remedy = (
-                "Put quotes around a cell that holds the separator, or remove the extra cell."
-                if count > width
-                else "Add the missing cells, even if empty. If the data end above it, set `last_row` under `data`."
-            )
-            raise body.error(row.number, cause, remedy)
+        cells = row.cells
+        if len(cells) == usual:
+            if usual > width and any(map(is_filled, cells[width:])):
+                raise _ragged(row, body, width)
+        elif not (len(cells) == named and is_filled(cells[-1])):
+            raise _ragged(row, body, usual)
         yield row
+
+
+def _ragged(row: Row, body: Body, width: int) -> UserError:
+    count = len(row.cells)
+    others = f"the header on line {body.header.number} has" if width == len(body.header.cells) else "most rows have"
+    cause = f"Line {row.number} has {count} cell{'s' * (count != 1)}, but {others} {width}."
+    if count > width:
+        remedy = "Put quotes around a cell that holds the separator, remove the extra cell, or name every column."
+    else:
+        remedy = "Add the missing cells, even if empty. If the data end above this line, set `last_row` under `data`."
+    return body.error(row.number, cause, remedy)

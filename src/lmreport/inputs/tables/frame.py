@@ -57,7 +57,7 @@ def series_cells(series: "pd.Series[Any]") -> Cells:
     try:
         codes, distinct = series.array.factorize()
     except (TypeError, NotImplementedError):  # cells that hold lists or the like
-        return from_objects(series.to_numpy(dtype=object, na_value=None).tolist())
+        return from_objects(series.astype(object).where(series.notna(), "").tolist())
     return Coded(codes, [cell_value(value) for value in distinct.to_numpy(dtype=object)])
 
 

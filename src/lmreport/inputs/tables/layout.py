@@ -84,6 +84,11 @@ class Body:
     empty_rows: int = 0
     footer_rows: int = 0
 
+    @property
+    def width(self) -> int:
+        """The columns up to the last that has a name."""
+        return max(filled_columns(self.header)) + 1
+
     def rows(self, rows: Iterable[Row]) -> Iterator[Row]:
         several_columns = len(filled_columns(self.header)) > 1
         last = self.source.last_row

@@ -44,7 +44,7 @@ def measure(cells: Cells, variable: Variable, notation: Notation, missing: Missi
     else:
         in_bulk = _read_in_bulk(cells, notation, missing) if isinstance(cells, BulkText) else None
         found = in_bulk or _read_numbers(cells.coded(), notation, missing)
-    if found.unread and _mostly_dates(found.unread.values):
+    if found.unread and _mostly_dates(found.unread, found.values):
         return _read_dates(cells.coded(), variable, missing)
     if not missing.numbers:
         return found
@@ -99,9 +99,11 @@ def _only(cells: Coded, kept: dict[int, Value]) -> Coded | None:
     return Coded(codes[cells.codes], list(kept.values()))
 
 
-def _mostly_dates(values: Sequence[Value]) -> bool:
-    probe = values[:50]
-    return 2 * sum(dates.looks_like_date(str(value)) for value in probe) >= len(probe)
+def _mostly_dates(unread: Coded, numbers: Floats) -> bool:
+    probe = unread.values[:50]
+    if 2 * sum(dates.looks_like_date(str(value)) for value in probe) < len(probe):
+        return False
+    return bool(np.count_nonzero(unread.codes != MISSING) > np.count_nonzero(~np.isnan(numbers)))
 
 
 def _read_dates(cells: Coded, variable: Variable, missing: MissingCodes) -> Measure:

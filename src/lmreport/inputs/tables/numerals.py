@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from lmreport.inputs.spec import Mark, Value
 
-# What programs write for a number that they lack, in lower case.
+# What programs write for a number that they lack, in lower case. Not "none", which people write for zero.
 _NO_NUMBER = {
-    "", ".", "na", "n/a", "n.a.", "nan", "-nan", "+nan", "nat", "<na>", "null", "none", "\\n",
+    "", ".", "na", "n/a", "n.a.", "nan", "-nan", "+nan", "nat", "<na>", "null", "\\n",
     "#n/a", "#na", "#div/0!", "#value!", "#num!", "#null!", "#ref!", "#name?",
 }  # fmt: skip
 # Not NFKC, which would turn 10² into 102.
@@ -87,9 +87,8 @@ def column_mark(texts: Sequence[str], notation: Notation) -> tuple[Mark, str | N
     shown, doubtful = marks_shown(texts)
     if shown:
         mark = max(shown, key=lambda mark: shown[mark])
-        # Among decimal commas, 1.234 is as likely a slip of the hand as a thousand.
-        grouped = [text for text in texts if "." in text] if mark == "," else []
-        settled, slip = marks_shown(grouped)
+        # Among fractions, a lone 1,234 is as likely a slip of the hand as a thousand.
+        settled, slip = marks_shown(text for text in texts if ("." if mark == "," else ",") in text)
         return mark, None if settled else slip
     if doubtful is None:
         return notation.likely or ".", None

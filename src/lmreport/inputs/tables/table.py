@@ -9,7 +9,7 @@ import numpy as np
 
 from lmreport.arrays import Ints, Mask
 from lmreport.errors import Problem, UserError, refusal, suggestion
-from lmreport.inputs.spec import Mark, Stack, Value, Variable
+from lmreport.inputs.spec import DataSource, Mark, Stack, Value, Variable
 from lmreport.inputs.tables.categories import Categories, categorize
 from lmreport.inputs.tables.cells import MISSING, Cells, Coded, Numbers, column_name
 from lmreport.inputs.tables.measure import Measure, MissingCodes, measure
@@ -74,8 +74,7 @@ class Table:
             return "categorical"
         found = self.measure(name, variables)
         if isinstance(cells, Numbers) and cells.value_labels:
-            labelled = np.isin(found.values, list(cells.value_labels)) | np.isnan(found.values)
-            return "categorical" if labelled.all() else "numeric"
+            return _kind_by_labels(name, found, cells.value_labels)
         if found.unread is None or not _is_text(found, found.unread):
             self.require_read(name, found, remedy_by_type=True)
             return "numeric"
@@ -85,7 +84,7 @@ class Table:
         variable = variables.get(name, _UNDECLARED)
         key = (name, variable.type == "date", variable.date_order, *variable.missing)
         if key not in self._measures:
-            self._measures[key] = measure(self.cells(name), variable, self.notation, self._missing(variable))
+            self._measures[key] = measure(self.cells(name), variable, self.notation, self._missing(name, variable))
         return self._measures[key]
 
     def categories(self, name: str, variables: Mapping[str, Variable]) -> Categories:
@@ -93,7 +92,7 @@ class Table:
         key = (name, tuple(variable.levels or ()), variable.date_order, *variable.missing)
         if key not in self._categories:
             cells = self.cells(name).coded()
-            self._categories[key] = categorize(cells, variable, self.notation, self._missing(variable))
+            self._categories[key] = categorize(cells, variable, self.notation, self._missing(name, variable))
         return self._categories[key]
 
     def require_read(self, name: str, found: Measure, rows: Mask | None = None, remedy_by_type: bool = False) -> None:
@@ -129,7 +128,7 @@ class Table:
     def _doubt(self, name: str, found: Measure) -> UserError:
         if found.date_origin:
             cause = f"In column '{name}', the order of day, month and year in '{found.doubtful}' is not certain."
-            remedy = f"Under `variables`, give '{name}' a `date_order` of dmy, mdy or ymd."
+            remedy = "Under `variables`, give it a `date_order` of dmy, mdy or ymd; or `type: categorical` for labels."
             return refusal(cause, remedy, "variables", name)
         cause = f"In column '{name}', '{found.doubtful}' may have a decimal mark or a thousands separator."
         remedy = (
@@ -137,9 +136,10 @@ class Table:
         )
         return refusal(cause, remedy, "data", "decimal")
 
-    def _missing(self, variable: Variable) -> MissingCodes:
+    def _missing(self, name: str, variable: Variable) -> MissingCodes:
         declared: list[Value] = [*self.reading.missing, *variable.missing]
-        return MissingCodes.of(declared)
+        value_labels = getattr(self.cells(name), "value_labels", {})
+        return MissingCodes.of([*declared, *(code for code, label in value_labels.items() if label in declared)])
 
     def _position(self, name: str) -> int:
         count = self.headers.count(name) if name else 0
@@ -158,9 +158,29 @@ class Table:
         raise refusal(f"The data have no column '{name}'.", remedy)
 
 
+def unreadable(source: DataSource, kind: str, error: Exception, hint: str = "") -> UserError:
+    reason = " ".join(str(error).split())[:200].rstrip(".")
+    remedy = f"Check that the file is complete and that its extension fits its format, or save it again. {hint}"
+    return refusal(f"'{source.path}' cannot be read as {kind}: {reason}.", remedy.strip(), "data")
+
+
+def _kind_by_labels(name: str, found: Measure, value_labels: Mapping[Value, str]) -> Literal["numeric", "categorical"]:
+    """Labels on every value name groups. Labels on a few mark the ends of a scale."""
+    distinct = np.unique(found.values[~np.isnan(found.values)])
+    unlabelled = distinct[~np.isin(distinct, list(value_labels))]
+    if not len(unlabelled):
+        return "categorical"
+    if 2 * len(unlabelled) >= len(distinct):
+        return "numeric"
+    cause = f"Most values of column '{name}' have labels, but {unlabelled[0]:g} has none."
+    raise refusal(cause, "Under `variables`, give it `type: categorical` or `type: numeric`.", "variables", name)
+
+
 def _is_text(found: Measure, unread: Coded) -> bool:
     """Whether a column is one of labels, rather than of numbers with some text among them."""
-    numbers = found.values[~np.isnan(found.values)]
+    if found.date_origin:
+        return False
+    numbers = found.values[np.isfinite(found.values)]  # 'inf' may be short for inferior
     if len(numbers) and (
         len(numbers) >= np.count_nonzero(unread.codes != MISSING) or len(np.unique(numbers)) > len(unread.values)
     ):
