@@ -22,6 +22,7 @@ Variables = Mapping[str, Variable]
 def select_sample(
     table: Table, wanted: Mapping[str, Kind], variables: Variables, where: Mapping[str, list[Value]]
 ) -> Sample:
+    _check_declared(table, variables)
     chosen = _chosen_rows(table, variables, where)
     _check_stacked_use(table, wanted, where)
     columns: dict[str, Column] = {}
@@ -68,6 +69,17 @@ def level_of(column: Factor, value: Value) -> int:
         cause = f"No analysed row has '{value}' in column '{column.name}'."
         raise refusal(cause, suggestion(str(value), column.levels[:1000]))
     return named.index(0)
+
+
+def _check_declared(table: Table, variables: Variables) -> None:
+    """A misspelled name would leave its levels or missing codes unused."""
+    for name in variables:
+        if name not in table.headers:
+            with under_key("variables", name):
+                table.cells(name)
+            raise refusal(
+                f"'{name}' is spaced unlike its column's name.", "Remove the extra spaces.", "variables", name
+            )
 
 
 def _numeric(table: Table, name: str, variables: Variables, chosen: Mask | None) -> tuple[Column, Mask | None]:

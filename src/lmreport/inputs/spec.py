@@ -76,8 +76,8 @@ def _encoding(name: str) -> str:
 
 
 def _path(path: str) -> str:
-    if not path.strip() or "\0" in path:
-        raise ValueError("must name a file. Give its path, relative to the spec.")
+    if not path.strip() or re.search(r"[\0-\x1f]", path):
+        raise ValueError("must name a file. Give its path from the spec's folder, with '/' between folders.")
     return path
 
 

@@ -36,6 +36,7 @@ _EXAMPLES = {
     "names_to": "names_to: visit",
     "values_to": "values_to: score",
     "alpha": "alpha: 0.05",
+    "levels": "levels: [control, drug]",
 }
 # By the first word of pydantic's error type.
 _EXPECTED = {
@@ -56,10 +57,16 @@ def validated(adapter: TypeAdapter[T], given: object, model: type[BaseModel], ro
         return adapter.validate_python(given)
     except ValidationError as error:
         found = error.errors(include_url=False)
-    problems = {finding["loc"]: _problem(finding, model, (*root, *finding["loc"])) for finding in found}
+    problems = [_problem(finding, model, (*root, *finding["loc"])) for finding in found]
     # A misspelled key is one mistake, not also a missing key.
-    meant = {(*loc[:-1], problem.remedy) for loc, problem in problems.items()}
-    raise UserError(*(p for loc, p in problems.items() if not loc or (*loc[:-1], _offer(loc[-1])) not in meant))
+    offers = {(problem.key[:-1], problem.remedy) for problem in problems}
+    raise UserError(
+        *(
+            problem
+            for finding, problem in zip(found, problems, strict=True)
+            if finding["type"] != "missing" or (problem.key[:-1], _offer(problem.key[-1])) not in offers
+        )
+    )
 
 
 def _offer(name: str | int) -> str:
@@ -71,6 +78,8 @@ def _problem(finding: ErrorDetails, model: type[BaseModel], key: Key) -> Problem
     names = [part for part in key if isinstance(part, str)]
     subject = f"`{names[-1]}`" if names else "The spec"
     example = next((f"Write it as in `{_EXAMPLES[name]}`." for name in reversed(names) if name in _EXAMPLES), "")
+    if not names:
+        example = "Give at least the keys `data` and `analyses`."
     if kind in ("extra_forbidden", "invalid_key"):
         return Problem(f"Unknown key '{key[-1]}'.", _key_remedy(str(key[-1]), given, _owner(model, key)), key)
     if kind == "missing":

@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?")
 _STANDARD_TAG = re.compile(r"tag:yaml\.org,2002:\w+")
 # Patterns of a line that YAML rejects, with the likely remedy.
 _SLIPS = (
-    (r"^\s*\t|:\t|-\t", "YAML does not allow tabs here. Use spaces."),
+    (r"^ *\t", "Indent with spaces, not tabs."),
     (r"：", "Use ':' and a space after a key, not the full-width '：'."),
     (r"(^ *|:|-)[\u00a0\u3000]", "Use ordinary spaces; this line has a no-break or full-width one."),
     (r"^```", "Remove the code fence."),
@@ -26,7 +26,7 @@ _SLIPS = (
         r"\b(formula|versus): +([`*]|[^'\"]*(: |:$|`))",
         "Put the whole formula in single quotes, as in formula: '`reaction time` ~ a + a:b'.",
     ),
-    (r": +([`@%*&!]|[^'\"{\[]*: )", "Put quotes around a value that starts with a symbol or holds ': '."),
+    (r": +([`@%*&!]|\[.*\] +\w|[^'\"{\[]*: )", "Put quotes around a value that starts with a symbol or holds ': '."),
     (r"^[\s-]*\w+:[^\s]", "Put a space after the colon."),
 )
 
@@ -52,9 +52,21 @@ def _compose(text: str) -> Any:
     reader.max_depth = limits.SPEC_NESTING
     try:
         with warnings.catch_warnings(action="ignore"):  # a reused anchor is valid YAML
-            return reader.compose(text)
+            return reader.compose(_without_tabs(text))
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:  # the last three: bad escapes, %YAML 9.9
         raise UserError(_syntax_problem(error, text)) from None
+
+
+def _without_tabs(text: str) -> str:
+    """YAML allows tabs anywhere but in indentation; ruamel does not. A tab alone between quotes is meant."""
+    lines = text.split("\n")
+    for i, line in enumerate(lines):
+        content = line.lstrip(" \t")
+        indent = line[: len(line) - len(content)]
+        if not content.strip() or content.startswith("#"):
+            indent = indent.replace("\t", " ")
+        lines[i] = indent + re.sub(r"""(?<!['"])\t|\t(?!['"])""", " ", content)
+    return "\n".join(lines)
 
 
 def _syntax_problem(error: Exception, text: str) -> Problem:

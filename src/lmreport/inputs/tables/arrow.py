@@ -37,7 +37,8 @@ def to_coded(column: pa.ChunkedArray, ordered: bool = False) -> Coded:
         pa.chunked_array([chunk.indices for chunk in encoded.chunks], encoded.type.index_type), np.int32, MISSING
     )
     values = encoded.chunk(0).dictionary.to_pylist() if encoded.num_chunks else []
-    return Coded(codes, [cell_value(value) for value in values], ordered)
+    is_text = pa.types.is_string(column.type)
+    return Coded(codes, values if is_text else [cell_value(value) for value in values], ordered)
 
 
 @dataclass(frozen=True)

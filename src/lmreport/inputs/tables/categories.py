@@ -1,5 +1,6 @@
 """A column read as labels, and how a spec's values are matched with them."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
@@ -14,6 +15,8 @@ from lmreport.inputs.tables.cells import MISSING, Coded, cell_value, clean, spel
 from lmreport.inputs.tables.measure import MissingCodes
 from lmreport.inputs.tables.numerals import Notation, column_mark, is_number, lacks_number, number_in, plain_numeral
 
+_MANY = 2_000
+
 
 @dataclass(frozen=True)
 class Categories:
@@ -26,7 +29,8 @@ class Categories:
         stored = self.stored.get(label, label)
         if not isinstance(stored, str):
             return stored
-        return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".。") or label
+        plain = label if label.isascii() else unicodedata.normalize("NFKC", label)
+        return " ".join(plain.casefold().split()).rstrip(".。") or label
 
 
 def meaning(value: Value) -> Hashable:
@@ -53,13 +57,37 @@ def match(labels: Sequence[str], values: Sequence[Value], stored: Mapping[str, V
 
 
 def categorize(cells: Coded, variable: Variable, notation: Notation, missing: MissingCodes) -> Categories:
-    listed = {str(level) for level in variable.levels or ()}
-    absent = {"", *missing.texts, *({"NA"} - listed)}
+    absent = {"", *missing.texts, *({"NA"} - set(variable.levels or ()))}
     cleaned = enumerate(clean(value) if isinstance(value, str) else value for value in cells.values)
     present = {i: value for i, value in cleaned if value not in absent}
     if missing.numbers:
         mark = notation.likely or "."
         present = {i: value for i, value in present.items() if number_in(value, mark) not in missing.numbers}
+    is_plain = len(present) > _MANY and notation.likely == "." and not (cells.ordered or cells.value_labels)
+    return (is_plain and _many_numbers(cells, present)) or _categorize(cells, present, variable, notation)
+
+
+def _many_numbers(cells: Coded, present: dict[int, Value]) -> Categories | None:
+    """A short cut for ids and measurements that are already spelled as their labels would be."""
+    labels = [value if isinstance(value, str) else spelled(value) for value in present.values()]
+    try:
+        numbers = np.array(list(map(float, labels)))
+    except ValueError:
+        return None
+    if (
+        not np.isfinite(numbers).all()
+        or len(set(labels)) < len(labels)
+        or list(map(spelled, numbers.tolist())) != labels
+    ):
+        return None
+    order = np.argsort(numbers)
+    recode = np.full(len(cells.values) + 1, MISSING, dtype=np.intp)
+    recode[np.array(list(present))[order]] = np.arange(len(order))
+    return Categories(recode.take(cells.codes), [labels[i] for i in order.tolist()], {})
+
+
+def _categorize(cells: Coded, present: dict[int, Value], variable: Variable, notation: Notation) -> Categories:
+    listed = {str(level) for level in variable.levels or ()}
     named = _as_numbers(present, notation, listed) or _as_dates(present, variable, listed) or _as_text(present)
     order = list(named) if cells.ordered else sorted(named, key=lambda i: named[i][::-1])
     shown = _with_value_labels(named, cells.value_labels)

@@ -74,7 +74,7 @@ Cells = Coded | Numbers | Dates | BulkText
 
 
 def clean(text: str) -> str:
-    """Without the differences that nobody can see: padding, zero-width marks, kinds of space, how an accent is stored."""
+    """Without what nobody can see: padding, zero-width marks, the kind of a space, how an accent is stored."""
     if text.isascii() and text.isprintable():
         return text.strip()
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()

@@ -68,8 +68,10 @@ def _find_separator(lines: Sequence[str], source: DataSource) -> str:
         return stated
     filled = [line for line in lines[(source.header_row or 1) - 1 :] if line.strip()]
     best = max(_SEPARATORS, key=lambda separator: _fit(filled, separator))
+    if _fit(filled, best) < 0.9 and source.path.lower().endswith((".tsv", ".tab")):
+        return "\t"
     if not _fit(filled, best):  # one column
-        return "\t" if source.path.lower().endswith((".tsv", ".tab")) else ","
+        return ","
     return ";" if best == "," and _is_decimal_column(filled) else best
 
 

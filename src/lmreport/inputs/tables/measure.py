@@ -40,7 +40,7 @@ def measure(cells: Cells, variable: Variable, notation: Notation, missing: Missi
     if variable.type == "date":
         return _read_dates(cells.coded(), variable, missing)
     if isinstance(cells, Numbers):
-        found = Measure(cells.values.astype(float, copy=False))
+        found = Measure(_widened(cells))
     else:
         in_bulk = _read_in_bulk(cells, notation, missing) if isinstance(cells, BulkText) else None
         found = in_bulk or _read_numbers(cells.coded(), notation, missing)
@@ -50,8 +50,17 @@ def measure(cells: Cells, variable: Variable, notation: Notation, missing: Missi
         return found
     codes = np.array(list(missing.numbers), dtype=float)
     if isinstance(cells, Numbers) and cells.values.dtype == np.float32:
-        codes = codes[abs(codes) < 1e38].astype(np.float32)
+        codes = np.append(codes, codes[abs(codes) < 1e38].astype(np.float32))
     return replace(found, values=np.where(np.isin(found.values, codes), np.nan, found.values))
+
+
+def _widened(cells: Numbers) -> Floats:
+    """Stata stores a typed 5.7 in single precision. Read as 5.6999998, it would break ties between differences."""
+    values = cells.values
+    if values.dtype == np.float32 and all(np.float32(f"{v:.6g}") == v for v in values[np.isfinite(values)][:100]):
+        coded = cells.coded()
+        return np.array([*coded.values, np.nan], dtype=float)[coded.codes]
+    return values.astype(float, copy=False)
 
 
 def _read_in_bulk(cells: BulkText, notation: Notation, missing: MissingCodes) -> Measure | None:

@@ -14,7 +14,7 @@ from python_calamine import (
 )
 
 from lmreport import limits
-from lmreport.errors import listing, refusal, suggestion
+from lmreport.errors import UserError, listing, refusal, suggestion
 from lmreport.inputs.spec import DataSource
 from lmreport.inputs.tables.cells import clean
 from lmreport.inputs.tables.grid import grid_of, table_of
@@ -30,10 +30,10 @@ def read_spreadsheet(path: Path, source: DataSource, file_format: FileFormat) ->
     except PasswordError:
         raise refusal(f"'{source.path}' is protected by a password.", "Save a copy without one.", "data") from None
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise unreadable(source, "a workbook", error) from None
+        too_wide = "limit exceeded" in str(error)  # calamine's own limit, which is above ours
+        raise _too_many_cells(source) if too_wide else unreadable(source, "a workbook", error) from None
     if sheet.height * sheet.width > limits.SHEET_CELLS:
-        cause = f"Sheet '{sheet.name}' spans more than {limits.SHEET_CELLS:,} cells."
-        raise refusal(cause, "Delete stray cells far from the table, or save it as CSV.", "data")
+        raise _too_many_cells(source)
     cells: list[list[Any]] = sheet.to_python(empty_as_none=True)
     rows = [Row(number, row) for number, row in enumerate(cells, (sheet.start or (0, 0))[0] + 1)]
     merged = 0 if file_format == "ods" else _fill_merged(cells, sheet)
@@ -41,6 +41,11 @@ def read_spreadsheet(path: Path, source: DataSource, file_format: FileFormat) ->
     body = Body(find_header(head, source), source)
     reading = Reading(file_format, decimal=source.decimal, sheet=sheet.name, merged_cells=merged)
     return table_of(grid_of(body.rows(rows)), body, reading, find_notation(head, body.header, source))
+
+
+def _too_many_cells(source: DataSource) -> UserError:
+    cause = f"A sheet of '{source.path}' spans more than {limits.SHEET_CELLS:,} cells."
+    return refusal(cause, "Delete stray cells far from the table, or save it as CSV.", "data")
 
 
 def _check_unpacked_size(path: Path, source: DataSource) -> None:

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from lmreport import limits
 from lmreport.arrays import Ints, Mask
 from lmreport.errors import Problem, UserError, refusal, suggestion
 from lmreport.inputs.spec import DataSource, Mark, Stack, Value, Variable
@@ -92,6 +93,9 @@ class Table:
         key = (name, tuple(variable.levels or ()), variable.date_order, *variable.missing)
         if key not in self._categories:
             cells = self.cells(name).coded()
+            if len(cells.values) > limits.FACTOR_LEVELS:
+                cause = f"Column '{name}' has more than {limits.FACTOR_LEVELS:,} different values."
+                raise refusal(cause, "An id or a measurement cannot serve as groups; use another column.")
             self._categories[key] = categorize(cells, variable, self.notation, self._missing(name, variable))
         return self._categories[key]
 
