@@ -44,12 +44,20 @@ def as_ratio(row: Estimate, base: float, *, in_percent: bool = False) -> Estimat
 
 def _kind(design: Design, column: DesignColumn) -> str:
     if len(column.term) != 1:
-        return "interaction" if column.term else "intercept"
+        return _kind_of_product(design, column.term) if column.term else "intercept"
     (atom,) = column.term
     if atom in design.factors:
         return "mean" if design.positions[column.term][0].start == 0 else "difference"
     shares_column = any(set(atom.columns) & set(other.columns) for other in design.terms.atoms if other != atom)
     return "curve" if shares_column or atom.function == "poly" else "slope"
+
+
+def _kind_of_product(design: Design, term: tuple[Atom, ...]) -> str:
+    has_all_levels = [design.positions[term][k].start == 0 for k, atom in enumerate(term) if atom in design.factors]
+    if not any(has_all_levels) and term[:-1] in design.terms.terms:
+        return "interaction"
+    is_one_slope = len(has_all_levels) == len(term) - 1 and all(atom.function != "poly" for atom in term)
+    return "own_slope" if is_one_slope and all(has_all_levels) else "product"
 
 
 def _moderators(design: Design, term: tuple[Atom, ...]) -> list[str]:

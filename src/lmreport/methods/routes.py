@@ -21,7 +21,7 @@ class Routes:
         slack = max(1e-7, self.relative_error) * max(abs(classical), abs(model), unit)
         if not abs(classical - model) <= slack:
             raise IdentityError(f"{name} {term} is {classical!r} by its formula but {model!r} by the linear model")
-        self.analysis.routes.append(Route(name, classical, model, True, term))
+        self.analysis.routes.append(Route(name, classical, model, True, term, 0.0 if name == "p_value" else unit))
 
     def near(self, name: str, classical: float, model: float, *, term: str = "") -> None:
         if math.isfinite(model):

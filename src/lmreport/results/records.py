@@ -71,7 +71,7 @@ class Part(Record):
 class Coefficient(Estimate):
     term: str
     parts: list[Part]
-    kind: str  # intercept, mean, difference, slope, curve, interaction or aliased
+    kind: str  # intercept, mean, difference, slope, curve, interaction, own_slope, product or aliased
     moderators: list[str] = []  # the coefficient holds where these are zero or at their reference level
     change: Estimate | None = None  # under logarithms: per doubling of the predictor, in percent of the response
     vif: float = ABSENT
@@ -203,6 +203,7 @@ class Route(Record):
     model: float
     is_exact: bool
     term: str = ""
+    unit: float = 0.0  # far below this size, the quantity is rounding error
 
 
 class Diagnostics(Record):

@@ -1,0 +1,1 @@
+"""Vector figures, drawn from results alone. Their words come from the templates."""

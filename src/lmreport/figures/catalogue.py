@@ -1,0 +1,18 @@
+"""The figures that a template may ask for, by name."""
+
+from collections.abc import Callable
+
+from lmreport.figures import diagnostics, groups, inference, mixed, profiles, scatter
+from lmreport.figures.sheet import Sheet
+
+FIGURES: dict[str, Callable[..., Sheet]] = {
+    draw.__name__: draw
+    for draw in list[Callable[..., Sheet]]([
+        diagnostics.group_effects, diagnostics.residuals,
+        groups.clusters, groups.coefficients, groups.groups, groups.intercept, groups.one_sample, groups.partition,
+        inference.cell_counts, inference.intervals, inference.null_distribution,
+        mixed.covariance, mixed.shrinkage,
+        profiles.counts, profiles.interaction, profiles.pairs, profiles.subjects,
+        scatter.line_coefficients, scatter.scatters,
+    ])
+}  # fmt: skip

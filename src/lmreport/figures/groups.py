@@ -1,0 +1,134 @@
+"""Observations by group, one row for each, with a summary or with the model's coefficients."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lmreport.arrays import Floats
+from lmreport.figures.panel import Axis, Panel, categorical, numeric
+from lmreport.figures.sheet import BLUE, GREY, INK, PALE, RED, Pen, Sheet
+from lmreport.results.document import Analysis
+from lmreport.results.records import Group
+
+_MOST_LABELLED = 12
+
+
+def groups(a: Analysis, *, title: str, labels: Sequence[str]) -> Sheet:
+    """Means with their intervals, or medians with quartiles."""
+    ends = [end for group in a.groups for end in _summary(group)] if min(g.n for g in a.groups) > 2 else []
+    panel = _rows(a.exhibits.points, labels, title, ends)
+    _summaries(panel, a.groups)
+    return panel.sheet
+
+
+def coefficients(a: Analysis, *, title: str, labels: Sequence[str], symbol: str, of_ranks: bool = False) -> Sheet:
+    """The intercept as a line, and from it an arrow to each group's fitted mean."""
+    assert a.exhibits.fitted
+    fitted, sums = np.array(a.exhibits.fitted.y), a.exhibits.sums
+    has_intercept = a.coefficients[0].kind == "intercept"
+    start = (a.coefficients[0].estimate if sums else fitted[0]) if has_intercept else 0.0
+    panel = _rows(a.exhibits.ranks if of_ranks else a.exhibits.points, labels, title, [start, *fitted], pitch=32)
+    panel.upright(start, Pen(BLUE, 1, (4, 2)))
+    for row, value in enumerate(fitted.tolist()):
+        if np.isfinite(value):
+            x, y = panel.at(value, row - 0.25)
+            panel.sheet.arrow(panel.at(start, row - 0.25), (x, y))
+            panel.segments(value, row - 0.3, value, row + 0.25, Pen(INK, 1.2))
+            if sums and len(fitted) <= _MOST_LABELLED:
+                steps = [j for j in sums[row] if j or not has_intercept] or [0]
+                name = " + ".join(f"{symbol}<sub>{j + (not has_intercept)}</sub>" for j in steps)
+                if steps == [0] and has_intercept:
+                    panel.note(x + 4, y + 2, name, BLUE, 0)
+                else:
+                    middle = (x + float(panel.x(start))) / 2
+                    is_short = abs(x - middle) < 14 * len(steps)
+                    panel.note(x + np.sign(x - middle) * 3 if is_short else middle, y + 4, name, RED, float(x < middle) if is_short else 0.5)
+    return panel.sheet
+
+
+def one_sample(a: Analysis, *, title: str, null: str, label: str = "") -> Sheet:
+    assert a.differences and a.headline
+    panel = _rows(a.exhibits.points, [label], title, [a.headline.null_value, *_summary(a.differences)], pitch=50)
+    panel.upright(a.headline.null_value, Pen(RED, 0.9, (4, 2)))
+    panel.note(float(panel.x(a.headline.null_value)) + 4, panel.top - 6, null, RED, 0)
+    _summaries(panel, [a.differences])
+    return panel.sheet
+
+
+def intercept(a: Analysis, *, title: str, symbol: str, of_ranks: bool = False) -> Sheet:
+    """Each value with its residual from the one coefficient."""
+    values, mean = np.array((a.exhibits.ranks if of_ranks else a.exhibits.points)[0]), a.coefficients[0].estimate
+    order = np.arange(len(values), dtype=float)
+    panel = Panel(Sheet(125), Axis(-0.12 * len(values) - 1, len(values), [], []), numeric([values, 0], title))
+    panel.across(0, Pen(GREY, 0.6))
+    panel.segments(order, mean, order, values, Pen(PALE, 1))
+    panel.across(mean, Pen(BLUE, 1.3))
+    panel.points(order, values, INK)
+    (x, base), (_, level) = panel.at(-0.07 * len(values) - 0.7, 0), panel.at(0, mean)
+    panel.sheet.arrow((x, base), (x, level))
+    panel.note(x + 4, (base + level) / 2 - 3 if abs(level - base) > 14 else level + 5, f"{symbol}<sub>0</sub>", RED, 0)
+    return panel.sheet
+
+
+def clusters(a: Analysis, *, title: str, labels: Sequence[str], grouping: str) -> Sheet:
+    """The responses in some groups of a mixed model, ordered by their means."""
+    values = list(a.exhibits.clusters.values())
+    panel = Panel(Sheet(165), categorical(labels, grouping), numeric(values, title))
+    places = np.arange(len(values))
+    panel.across(a.variables[a.response].mean, Pen(GREY, 0.8, (4, 2)))
+    panel.points(np.concatenate([k + _jitter(len(v)) * 0.4 for k, v in enumerate(values)]), np.concatenate(values))
+    means = [np.mean(part) for part in values]
+    panel.segments(places - 0.3, means, places + 0.3, means, Pen(BLUE, 1.6))
+    return panel.sheet
+
+
+def partition(a: Analysis, *, title: str, headings: Sequence[str]) -> Sheet:
+    """The deviations that the total, the between-group and the within-group sum of squares add up."""
+    drawn = a.exhibits.points
+    each = max(2, 90 // len(drawn))
+    parts = [np.array(v)[np.linspace(0, len(v) - 1, min(len(v), each)).round().astype(int)] for v in drawn]
+    y, group = np.concatenate(parts), np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    x, means = np.arange(len(y)) + 2.0 * group, np.array([g.mean for g in a.groups])[group]
+    grand, sheet = a.variables[a.response].mean, Sheet(135)
+    y_axis = numeric([y], title)
+    for k, (start, end, colour) in enumerate([(grand, y, GREY), (grand, means, RED), (means, y, BLUE)]):
+        axis = y_axis if k == 0 else Axis(y_axis.low, y_axis.high, [], [])
+        edges = (0, 178, 314, 450)[k : k + 2]
+        panel = Panel(sheet, Axis(-2, x[-1] + 2, [], []), axis, edges[0], edges[1], heading=headings[k])
+        panel.segments(x, start, x, end, Pen(colour, 1 if len(y) < 60 else 0.5))
+        if k < 2:
+            panel.across(grand, Pen())
+        if k > 0:
+            panel.segments(x - 0.5, means, x + 0.5, means, Pen(INK, 1))
+        if k != 1:
+            panel.points(x, y, INK, among=100 if len(y) < 60 else 500)
+    return sheet
+
+
+def _rows(
+    values: Sequence[Sequence[float]], labels: Sequence[str], title: str, also: Sequence[float], pitch: float = 28
+) -> Panel:
+    count = len(values)
+    height = min(38 + count * (pitch if count <= _MOST_LABELLED else 12), 560)
+    panel = Panel(Sheet(height), numeric([*values, also], title, ticks=7), categorical(labels, downward=True))
+    heights = np.concatenate([row + 0.08 + _jitter(len(part)) * 0.3 for row, part in enumerate(values)])
+    panel.points(np.concatenate(values), heights)
+    return panel
+
+
+def _summary(group: Group) -> tuple[float, float, float]:
+    if np.isfinite(group.median):
+        return group.median, group.lower_quartile, group.upper_quartile
+    return group.mean, group.conf_low, group.conf_high
+
+
+def _summaries(panel: Panel, described: Sequence[Group]) -> None:
+    centre, low, high = np.array([_summary(group) for group in described]).T
+    rows = np.arange(len(described)) - 0.28
+    panel.segments(low, rows, high, rows, Pen(BLUE, 1.5))
+    panel.markers(centre, rows, BLUE, 5.5 if len(described) <= 40 else 3, 3)
+
+
+def _jitter(count: int) -> Floats:
+    """Golden-ratio steps, which keep neighbours apart without randomness."""
+    return np.asarray((np.arange(count) * 0.618034 + 0.5) % 1 - 0.5, dtype=float)

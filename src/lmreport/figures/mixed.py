@@ -1,0 +1,59 @@
+"""What a mixed model adds: correlated rows, and shrinkage."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.colors import to_hex, to_rgb
+
+from lmreport.figures.panel import Panel, categorical, numeric
+from lmreport.figures.sheet import BLUE, GREY, INK, RED, Pen, Sheet
+from lmreport.results.document import Analysis
+
+_SHADES = 12
+
+
+def covariance(a: Analysis, *, headings: Sequence[str], largest: str) -> Sheet:
+    """σ²I beside V, for the same few rows and on the same scale."""
+    assert a.fit
+    v, sheet, side = np.array(a.exhibits.covariance), Sheet(150), 126.0
+    cell, top = side / len(v), float(np.abs(v).max())
+    for left, matrix, heading in zip((45.0, 225.0), (a.fit.sigma**2 * np.eye(len(v)), v), headings, strict=True):
+        shades = np.sign(matrix) * np.ceil(np.abs(matrix) / top * _SHADES - 1e-9)
+        for shade in np.unique(shades[shades != 0]).tolist():
+            i, j = np.nonzero(shades == shade)
+            x, y = left + cell * (j[:, None] + [0, 0.94, 0.94, 0]), 4 + side - cell * (i[:, None] + [0, 0, 0.94, 0.94])
+            sheet.lines(x, y, Pen(_colour(shade), 0))
+        sheet.line([left, left + side, left + side, left, left], [4, 4, 4 + side, 4 + side, 4], Pen(GREY, 0.5))
+        sheet.text(left + side / 2, side + 11, heading)
+    for shade in range(1, _SHADES + 1):
+        bottom = 4 + side * (shade - 1) / _SHADES
+        sheet.line([365, 373, 373, 365], [bottom] * 2 + [bottom + side / _SHADES] * 2, Pen(_colour(shade), 0))
+    sheet.text(377, 4, "0", 0)
+    sheet.text(377, side - 3, largest, 0)
+    return sheet
+
+
+def shrinkage(a: Analysis, *, axes: Sequence[str], rows: Sequence[str]) -> Sheet:
+    """Each group's own estimate, pulled toward zero: along one axis, or in the plane of the first two effects."""
+    assert a.exhibits.pull and a.shrinkage
+    own, shrunk = np.array(a.exhibits.pull.own), np.array(a.exhibits.pull.shrunk)
+    worked = np.array([a.shrinkage.own, a.shrinkage.shrunk])
+    if own.shape[1] == 1:
+        panel = Panel(Sheet(125), numeric([own, worked, 0], axes[0], ticks=7), categorical(rows, downward=True))
+        own, shrunk = np.column_stack([own, np.zeros(len(own))]), np.column_stack([shrunk, np.ones(len(own))])
+        worked = np.column_stack([worked, [0, 1]])
+    else:
+        x, y = ([own[:, k], shrunk[:, k], worked[:, k], 0] for k in range(2))
+        panel = Panel(Sheet(200), numeric(x, axes[0], ticks=7), numeric(y, axes[1]))
+        panel.across(0, Pen(GREY, 0.6, (4, 2)))
+    panel.upright(0, Pen(GREY, 0.6, (4, 2)))
+    panel.segments(own[:, 0], own[:, 1], shrunk[:, 0], shrunk[:, 1], Pen(GREY, 0.5))
+    panel.points(own[:, 0], own[:, 1], INK, 1)
+    panel.points(shrunk[:, 0], shrunk[:, 1], BLUE)
+    panel.sheet.arrow(panel.at(*worked[0, :2]), panel.at(*worked[1, :2]))
+    return panel.sheet
+
+
+def _colour(shade: float) -> str:
+    red, green, blue = 1 - (1 - np.array(to_rgb(BLUE if shade > 0 else RED))) * abs(shade) / _SHADES
+    return to_hex((red, green, blue))

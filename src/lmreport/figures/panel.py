@@ -1,0 +1,191 @@
+"""Axes and their labels. Margins follow from the measured text, so nothing is clipped."""
+
+import datetime
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+
+from lmreport.arrays import Floats
+from lmreport.figures import lettering
+from lmreport.figures.lettering import SIZE
+from lmreport.figures.sheet import COLOURS, DASHES, GREY, INK, Pen, Sheet
+
+_LINE, _SLANT, _LONGEST = 10.0, 40.0, 150.0
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    ticks: Sequence[float]
+    labels: Sequence[str]
+    title: str = ""
+    is_categorical: bool = False
+
+
+def numeric(
+    values: Iterable[ArrayLike], title: str = "", *, ticks: int = 5, pad: float = 0.05, date_origin: str | None = None
+) -> Axis:
+    known = np.concatenate([np.ravel(np.asarray(part, dtype=float)) for part in values])
+    known = known[np.isfinite(known)]
+    low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
+    span = high - low if high - low > 1e-14 * abs(high) else abs(high) or 1.0
+    low, high = low - pad * span, high + max(pad, 1e-9) * span
+    unit = 10.0 ** math.floor(math.log10(span))
+    offset = round(low / unit / 10) * unit * 10 if abs(low) > 1e4 * span and not date_origin else 0.0
+    locator = MaxNLocator(min(ticks, 3) if date_origin else ticks, steps=[1, 2, 5, 10], min_n_ticks=3)
+    places = np.asarray(locator.tick_values((low - offset) / unit, (high - offset) / unit)) * unit
+    step, places = places[1] - places[0], places[(places >= low - offset) & (places <= high - offset)]
+    if date_origin:
+        start = datetime.datetime.fromisoformat(date_origin)
+        labels = [str(start + datetime.timedelta(days))[: 10 if step >= 1 else 16] for days in places]
+        return Axis(low, high, places.tolist(), labels, title)
+    power = math.floor(math.log10(np.abs(places).max()))
+    power = power if power >= 6 or power < -3 else 0
+    decimals = max(0, power - math.floor(math.log10(step) + 1e-9))
+    labels = [f"{value / 10.0**power:z,.{decimals}f}".replace("-", "−") for value in places]
+    title += f" {'−' if offset > 0 else '+'} {abs(offset):,.15g}" if offset else ""
+    title += f", × 10<sup>{power}</sup>".replace("-", "−") if power else ""
+    return Axis(low, high, (places + offset).tolist(), labels, title)
+
+
+def categorical(labels: Sequence[str], title: str = "", *, downward: bool = False) -> Axis:
+    ends = (len(labels) - 0.45, -0.65) if downward else (-0.4, len(labels) - 0.6)
+    return Axis(*ends, range(len(labels)), labels, title, True)
+
+
+class Panel:
+    """One pair of axes, in the part of the sheet between `left` and `right`."""
+
+    def __init__(
+        self, sheet: Sheet, x: Axis, y: Axis, left: float = 0, right: float | None = None, *, top: float = 6,
+        heading: str = "", floor: float = 0, ceiling: float | None = None,
+    ) -> None:  # fmt: skip
+        self.sheet, self.x_axis, self.y_axis = sheet, x, y
+        right, ceiling = right or sheet.width, ceiling or sheet.height
+        self.top = ceiling - top - (_LINE + 2 if heading else 0)
+        tall = self.top - floor
+        self._y_size = min(SIZE, max(6.0, (tall - 30) / len(y.ticks) - 1)) if y.is_categorical else SIZE
+        self._y_lines = 2 if (tall - 30) / max(len(y.ticks), 1) > 2 * _LINE else 1
+        y_labels = [lettering.wrapped(label, _LONGEST, self._y_size, self._y_lines) for label in y.labels]
+        y_title = lettering.wrapped(y.title, tall - 8) if y.title else []
+        widest = max((lettering.width(line, self._y_size) for lines in y_labels for line in lines), default=0)
+        self.left, self.right = left + widest + 9 + (_LINE + 1) * len(y_title), right - 10
+        room = (self.right - self.left) / max(len(x.ticks), 1) - 4
+        words = (word for label in x.labels for word in label.split())
+        is_slanted = x.is_categorical and any(lettering.width(w) > room for w in words)
+        is_slanted |= x.is_categorical and any(lettering.width(label) > 1.7 * room for label in x.labels)
+        x_labels = [[lettering.shortened(t, 70)] if is_slanted else lettering.wrapped(t, max(room, 70 * (not x.is_categorical))) for t in x.labels]
+        depth = max((lettering.width(lines[0]) * 0.65 + 6 if is_slanted else _LINE * len(lines) for lines in x_labels), default=0)
+        x_title = lettering.wrapped(x.title, right - left - 6) if x.title else []
+        self.bottom = floor + depth + 7 + (_LINE + 1) * len(x_title)
+        if is_slanted:
+            self.left = max(self.left, left + lettering.width(x_labels[0][0]) * 0.77 - room / 2)
+        self._draw_x(x_labels, is_slanted=is_slanted)
+        self._draw_y(y_labels)
+        for k, line in enumerate(x_title[::-1]):
+            half = lettering.width(line) / 2
+            sheet.text(min((self.left + self.right) / 2, right - half - 2), floor + 3 + k * _LINE, line)
+        for k, line in enumerate(y_title):
+            half = lettering.width(line) / 2
+            sheet.text(left + 8 + k * _LINE, min((self.bottom + self.top) / 2, self.top - half), line, angle=90)
+        if heading:
+            sheet.text((self.left + self.right) / 2, self.top + 7, lettering.shortened(heading, self.right - self.left + 16))
+
+    def x(self, values: ArrayLike) -> Floats:
+        share = (np.asarray(values, dtype=float) - self.x_axis.low) / (self.x_axis.high - self.x_axis.low)
+        return self.left + np.clip(share, 0, 1) * (self.right - self.left)
+
+    def y(self, values: ArrayLike) -> Floats:
+        share = (np.asarray(values, dtype=float) - self.y_axis.low) / (self.y_axis.high - self.y_axis.low)
+        return self.bottom + np.clip(share, 0, 1) * (self.top - self.bottom)
+
+    def at(self, x: float, y: float) -> tuple[float, float]:
+        return float(self.x(x)), float(self.y(y))
+
+    def lines(self, x: ArrayLike, y: ArrayLike, pen: Pen) -> None:
+        self.sheet.lines(self.x(x), self.y(y), pen)
+
+    def segments(self, x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike, pen: Pen) -> None:
+        a, b, c, d = np.broadcast_arrays(*(np.atleast_1d(np.asarray(v, dtype=float)) for v in (x0, y0, x1, y1)))
+        self.lines(np.column_stack([a, c]), np.column_stack([b, d]), pen)
+
+    def band(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, opacity: float) -> None:
+        along, lower, upper = np.broadcast_arrays(x, low, high)
+        self.lines(np.r_[along, along[::-1]], np.r_[lower, upper[::-1]], Pen(colour, 0, opacity=opacity))
+
+    def markers(self, x: ArrayLike, y: ArrayLike, colour: str, size: float = 5, shape: int = 0) -> None:
+        self.sheet.markers(*np.broadcast_arrays(np.atleast_1d(self.x(x)), self.y(y)), colour=colour, size=size, shape=shape)
+
+    def points(self, x: ArrayLike, y: ArrayLike, colour: str = GREY, shape: int = 0, *, among: int = 0) -> None:
+        """Observations: smaller and lighter the more there are."""
+        xs, ys = np.broadcast_arrays(self.x(x), self.y(y))
+        count = max(xs.size, among)
+        size, opacity = (3.6, 0.9) if count <= 80 else (2.6, 0.75) if count <= 400 else (1.6, 0.65)
+        self.sheet.markers(xs.ravel(), ys.ravel(), colour, size, shape, opacity)
+
+    def across(self, y: float, pen: Pen) -> None:
+        self.lines([self.x_axis.low, self.x_axis.high], [y, y], pen)
+
+    def upright(self, x: float, pen: Pen) -> None:
+        self.lines([x, x], [self.y_axis.low, self.y_axis.high], pen)
+
+    def note(self, x: float, y: float, markup: str, colour: str = INK, align: float = 0.5) -> None:
+        """Text at a place on the sheet, moved sideways if it would leave the panel."""
+        width = lettering.width(markup)
+        self.sheet.text(max(self.left + 2, min(x - align * width, self.right + 8 - width)), y, markup, 0, colour)
+
+    def _draw_x(self, labels: list[list[str]], *, is_slanted: bool) -> None:
+        places, room = self.x(self.x_axis.ticks), self.right - self.left
+        needed = 11 * len(labels) if is_slanted else sum(lettering.width(lines[0]) + 3 for lines in labels)
+        every = max(1, math.ceil(needed / room))
+        self.sheet.line([self.left, self.right], [self.bottom] * 2, Pen(width=0.6))
+        self.sheet.lines(places[:, None], np.array([self.bottom, self.bottom - 3]), Pen(width=0.6))
+        for place, lines in list(zip(places.tolist(), labels, strict=True))[::every]:
+            for k, line in enumerate(lines):
+                if is_slanted:
+                    self.sheet.text(place + 3, self.bottom - 9, line, 1, angle=_SLANT)
+                else:
+                    place = min(place, self.sheet.width - lettering.width(line) / 2 - 1)
+                    self.sheet.text(place, self.bottom - 12 - k * _LINE, line)
+
+    def _draw_y(self, labels: list[list[str]]) -> None:
+        places, size = self.y(self.y_axis.ticks), self._y_size
+        if labels and not self.y_axis.is_categorical:
+            self.sheet.line([self.left] * 2, [self.bottom, self.top], Pen(width=0.6))
+            self.sheet.lines(np.array([self.left - 3, self.left]), places[:, None], Pen(width=0.6))
+        every = max(1, math.ceil(len(labels) * size / (self.top - self.bottom)))
+        for place, lines in list(zip(places.tolist(), labels, strict=False))[::every]:
+            for k, line in enumerate(lines):
+                self.sheet.text(self.left - 5, place - size / 3 + _LINE * ((len(lines) - 1) / 2 - k), line, 1, size=size)
+
+
+def series_pen(k: int, width: float = 1.3) -> Pen:
+    return Pen(COLOURS[k % len(COLOURS)], width, DASHES[k % len(DASHES)])
+
+
+def with_legend(height: float, title: str, labels: Sequence[str]) -> tuple[Sheet, float]:
+    """A sheet with a key to the series at its top, and the height that is left below the key."""
+    sheet = Sheet(height)
+    if not labels:
+        return sheet, height
+    entries = [lettering.shortened(label, 2 * _LONGEST) for label in labels]
+    title, places, row = lettering.shortened(title, 2 * _LONGEST), [], 0
+    x = 30 + lettering.width(title) + 10
+    for entry in entries:
+        if x + 25 + lettering.width(entry) > sheet.width:
+            x, row = 30, row + 1
+        places.append((x, row))
+        x += 37 + lettering.width(entry)
+    sheet.height += 12 * row + 14
+    sheet.text(30, sheet.height - 10, title, 0)
+    for k, (entry, (x, row)) in enumerate(zip(entries, places, strict=True)):
+        y, pen = sheet.height - 7 - 12 * row, series_pen(k)
+        sheet.line([x, x + 21], [y, y], pen)
+        sheet.markers(np.array([x + 10.5]), np.array([y]), pen.colour, 4.5, k)
+        sheet.text(x + 25, y - 3, entry, 0)
+    return sheet, height

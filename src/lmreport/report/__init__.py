@@ -1,0 +1,1 @@
+"""Results into words: HTML, PDF and exports. Nothing here fits a model or opens the data."""

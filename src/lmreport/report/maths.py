@@ -1,0 +1,109 @@
+"""Typeset mathematics as HTML, which a browser and the PDF engine lay out alike, and whose text can be copied.
+
+Templates write <m>…</m> inline and <eq>…</eq> on display. Inside, a single letter is italic and a word is upright;
+_ and ^ take one character or a [group]; frac[a][b], sqrt[a], paren[a] and matrix[a | b; c | d] build the rest.
+Users' text, which arrives inside <n>…</n>, is never read as mathematics.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+_TOKEN = re.compile(r"<n>.*?</n>|<[^>]*>|&#?\w+;|(?:frac|sqrt|paren|matrix)\[|(?:df|xx|xy|yy|ij|[A-Z]{2,}|[A-Za-z][a-z]{2,})(?![\u0302\u0304])|.[\u0302\u0304]?", re.DOTALL)
+_ITALIC = re.compile(r"[A-Za-zα-ω]|df|xx|xy|yy|ij|SD|SE|SS|MS")
+_ACCENTS = {"\u0302": "ˆ", "\u0304": "¯"}
+_SIGNS = {  # paths in a box of 10 × 100 that is stretched to the content
+    "√": "M0 60L2.6 54 6 86 9.3 0H10V1.5L5.8 100H5.2L1.7 60 .3 62Z",
+    "(": "M9 0Q-5 50 9 100L9.6 99Q0 50 9.6 1Z",
+    ")": "M1 0Q15 50 1 100L.4 99Q10 50 .4 1Z",
+}
+_AXIS = 0.26  # the height of a fraction's bar, in ems
+
+
+@dataclass(frozen=True)
+class _Box:
+    html: str
+    above: float = 0.9  # extent from the baseline in ems, at the stylesheet's line height
+    below: float = 0.3
+
+    @property
+    def height(self) -> float:
+        return self.above + self.below
+
+
+def typeset(html: str) -> str:
+    """Replace every formula in a piece of HTML."""
+    html = re.sub(r"<m>(.*?)</m>", lambda found: _formula(found[1]).replace(" ", "&nbsp;"), html, flags=re.DOTALL)
+    html = html.replace("<span&nbsp;class", "<span class")
+    return re.sub(r"<eq>(.*?)</eq>", lambda found: f'<div class="equation">{_formula(found[1])}</div>', html, flags=re.DOTALL)
+
+
+@lru_cache(maxsize=4096)
+def _formula(source: str) -> str:
+    source = re.sub("[ŷȳẑÊ](?![^<]*</n>)", lambda letter: unicodedata.normalize("NFD", letter[0]), source)
+    return _sequence(iter(_TOKEN.findall(re.sub(r"[ \n]+", " ", source))))[0].html
+
+
+def _sequence(tokens: Iterator[str], ends: tuple[str, ...] = ("]",)) -> tuple[_Box, str]:
+    boxes, end = [], ""
+    for token in tokens:
+        if token in ends:
+            end = token
+            break
+        boxes.append(_box(token, tokens))
+    html = "".join(box.html for box in boxes).strip().replace("</i><i>", "")
+    above, below = max((box.above for box in boxes), default=0.9), max((box.below for box in boxes), default=0.3)
+    return _Box(html, above, below), end
+
+
+def _box(token: str, tokens: Iterator[str]) -> _Box:
+    match token:
+        case "[":
+            return _sequence(tokens)[0]
+        case "_" | "^":
+            tag = "sub" if token == "_" else "sup"
+            return _Box(f"<{tag}>{_box(next(tokens), tokens).html}</{tag}>")
+        case "frac[":
+            return _fraction(_sequence(tokens)[0], _box(next(tokens), tokens))
+        case "sqrt[":
+            inner = _sequence(tokens)[0]
+            roofed = _Box(f'<span class="roof">{inner.html}</span>', inner.above + 0.15, inner.below)
+            return _joined(roofed, _sign("√", roofed), roofed.html)
+        case "paren[" | "matrix[":
+            inner = _sequence(tokens)[0] if token == "paren[" else _matrix(tokens)
+            return _joined(inner, _sign("(", inner), inner.html, _sign(")", inner))
+    if token[-1] in _ACCENTS:
+        kind = "accent" if token[0] in "xyzrμ" else "accent-high"
+        return _Box(f'<i>{token[0]}<span class="{kind}">{_ACCENTS[token[-1]]}</span></i>')
+    return _Box(f"<i>{token}</i>" if _ITALIC.fullmatch(token) else token)
+
+
+def _fraction(top: _Box, bottom: _Box) -> _Box:
+    """An inline block stands on its last line, so lowering that line puts the bar on the axis."""
+    drop = bottom.above - _AXIS
+    html = f'<span class="fraction" style="vertical-align:{-drop:.2f}em"><span class="numerator">{top.html}</span>{bottom.html}</span>'
+    return _Box(html, top.height + _AXIS + 0.1, drop + bottom.below)
+
+
+def _matrix(tokens: Iterator[str]) -> _Box:
+    rows, end = [list[str]()], ""
+    while end != "]":
+        cell, end = _sequence(tokens, ("|", ";", "]"))
+        rows[-1].append(cell.html)
+        rows += [[]] * (end == ";")
+    half = 0.6 * len(rows)
+    style = f"vertical-align:{_AXIS - half + 0.3:.2f}em"
+    columns = (f'<span class="column" style="{style}">{"<br>".join(cells)}</span>' for cells in zip(*rows, strict=True))
+    return _Box("".join(columns), half + _AXIS, half - _AXIS)
+
+
+def _sign(sign: str, inner: _Box) -> str:
+    style = f"width:{0.7 if sign == '√' else 0.45}em;height:{inner.height:.2f}em;vertical-align:{-inner.below:.2f}em"
+    shape = f'<path d="{_SIGNS[sign]}"/>'
+    return f'<svg role="img" aria-label="{sign}" viewBox="0 0 10 100" preserveAspectRatio="none" style="{style}">{shape}</svg>'
+
+
+def _joined(extent: _Box, *parts: str) -> _Box:
+    return _Box(f'<span class="whole">{"".join(parts)}</span>', extent.above, extent.below)

@@ -1,0 +1,95 @@
+"""The user's words for variables, levels and terms, as escaped HTML inside <n>…</n>."""
+
+import itertools
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from markupsafe import Markup
+
+from lmreport.inputs.spec import Variable
+from lmreport.results.document import Analysis
+
+_NUMBER = re.compile(r"[-+]?[0-9.]+")
+
+
+def verbatim(text: object) -> Markup:
+    return Markup("<n>{}</n>").format(re.sub(r"[\x00-\x1f]", " ", str(text)))
+
+
+class Names:
+    def __init__(
+        self, analysis: Analysis, declared: Mapping[str, Variable], file_labels: Mapping[str, str], _: Callable[[str], Markup]
+    ) -> None:
+        self._variables, self._declared, self._file_labels, self._ = analysis.variables, declared, file_labels, _
+        self._groupings = {grouping.name: grouping.columns for grouping in analysis.groupings}
+
+    def name(self, text: str) -> Markup:
+        """A variable of the formula, or any column."""
+        variable = self._variables.get(text)
+        if not variable or not variable.function:
+            return verbatim(self._label(variable.columns[0] if variable else text))
+        labels = [self._label(column) for column in variable.columns]
+        if variable.function == "difference":
+            return verbatim(" − ".join(labels))
+        if variable.function == "poly" and len(labels) == 1:
+            return verbatim(labels[0])
+        if variable.is_simple:
+            return verbatim(labels[0] if variable.function in ("I", "(") else f"{variable.function}({labels[0]})")
+        if power := re.fullmatch(r"I\(`?" + re.escape(variable.columns[0]) + r"`?\^(\d+)\)", text):
+            return verbatim(labels[0]) + Markup("<sup>{}</sup>").format(power[1])
+        return verbatim(text[1:] if variable.function == "I" else text)
+
+    def unit(self, text: str) -> Markup:
+        """Empty for a transformed variable. A difference has its columns' unit if they agree."""
+        variable = self._variables.get(text)
+        if variable and variable.date_origin:
+            return self._("days")
+        if variable and variable.function not in ("", "difference"):
+            return Markup()
+        units = {self._declared.get(column, Variable()).unit for column in (variable.columns if variable else [text])}
+        return verbatim(unit) if len(units) == 1 and (unit := units.pop()) else Markup()
+
+    def titled(self, text: str) -> Markup:
+        """For an axis or a table's head."""
+        variable = self._variables.get(text)
+        unit = "" if variable and variable.date_origin else self.unit(text)
+        return self._("{name} ({unit})").format(name=self.name(text), unit=unit) if unit else self.name(text)
+
+    def amount(self, value: Any, text: str) -> Markup:
+        unit = self.unit(text)
+        space = "" if unit.startswith(("<n>%", "<n>°<")) else "\xa0"
+        return Markup("{}{}{}").format(value, space, unit) if unit else Markup("{}").format(value)
+
+    def level(self, text: str, level: str) -> Markup:
+        """In a sentence: a code needs its variable's name, a word needs quotation marks."""
+        if _NUMBER.fullmatch(level) or level.startswith("#"):
+            return self._("{name} {level}").format(name=self.name(text), level=self.amount(verbatim(level), text))
+        return Markup("“{}”").format(verbatim(level))
+
+    def term(self, variables: Sequence[str]) -> Markup:
+        return Markup(" × ").join(map(self.name, variables))
+
+    def column(self, parts: Sequence[Any]) -> Markup:
+        """A column of the design, and so its coefficient."""
+        return Markup(" × ").join(map(self._part, parts)) or self._("Intercept")
+
+    def grouping(self, name: str) -> Markup:
+        return Markup(" : ").join(map(self.name, self._groupings[name]))
+
+    def columns_of(self, variables: Sequence[str]) -> list[str]:
+        return list(dict.fromkeys(column for text in variables for column in self._variables[text].columns))
+
+    def conditions(self, factors: Sequence[str]) -> list[tuple[str, ...]]:
+        """Every combination of levels, the last factor's varying fastest."""
+        return list(itertools.product(*(self._variables[text].levels for text in factors)))
+
+    def _part(self, part: Any) -> Markup:
+        if part.level is not None:
+            return self._("{name}: {level}").format(name=self.name(part.variable), level=verbatim(part.level))
+        if part.degree:
+            return self._("{name}, degree {degree}").format(name=self.name(part.variable), degree=part.degree)
+        return self.name(part.variable)
+
+    def _label(self, column: str) -> str:
+        return self._declared.get(column, Variable()).label or self._file_labels.get(column) or column

@@ -1,0 +1,68 @@
+"""How numbers are spelled. Each function gives HTML."""
+
+import math
+
+UNKNOWN = "—"
+
+
+def fixed(value: float, decimals: int) -> str:
+    """To this decimal place, which is negative for tens and above; very large and small values get a power of ten."""
+    if not math.isfinite(value):
+        return UNKNOWN if math.isnan(value) else "∞" if value > 0 else "−∞"
+    power = magnitude(value)
+    digits = min(power + decimals, 14)
+    if value and ((power >= 9 and decimals < -2) or power >= 15 or (power < -4 and decimals > 6)):
+        mantissa, exponent = f"{value:.{max(digits, 0)}e}".split("e")
+        return f"{mantissa}&nbsp;×&nbsp;10<sup>{int(exponent)}</sup>".replace("-", "−")
+    return f"{value:z,.{max(0, min(decimals, 14 - power)) if value or decimals <= 6 else 0}f}".replace("-", "−")
+
+
+def significant(value: float, digits: int) -> str:
+    return fixed(value, decimals_for(value, digits)) if value else "0"
+
+
+def trimmed(value: float, digits: int) -> str:
+    """Without trailing zeros: for counts, degrees of freedom and values as they stand in the data."""
+    if not math.isfinite(value) or not value:
+        return significant(value, digits)
+    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+    return fixed(value, len(mantissa.partition(".")[2].rstrip("0")) - int(exponent))
+
+
+def bounded(value: float, decimals: int) -> str:
+    """A correlation or a share, never rounded to ±1. <z> marks the zero that APA style leaves out."""
+    while decimals < 8 and abs(round(value, decimals)) == 1 != abs(value):
+        decimals += 1
+    text = fixed(value, decimals)
+    return text.replace("0.", "<z>0</z>.", 1) if abs(value) < 1 else text
+
+
+def percent(share: float) -> str:
+    if 0 < share < 0.0005 or 0.9995 <= share < 1:
+        return "&lt;&nbsp;0.1%" if share < 0.5 else "&gt;&nbsp;99.9%"
+    return fixed(100 * share, 1).removesuffix(".0") + "%" * math.isfinite(share)
+
+
+def p_value(p: float, alpha: float, *, leading_zero: bool) -> str:
+    """Three decimals, or as many as keep it on its own side of alpha. Never 0, and 1 only if it is."""
+    if math.isnan(p):
+        return UNKNOWN
+    decimals = max(3, -magnitude(alpha))
+    if p < 10.0**-decimals:
+        text = f"&lt;&nbsp;{10.0**-decimals:.{decimals}f}"
+    elif 0.9995 <= p < 1:
+        text = "&gt;&nbsp;0.999"
+    else:
+        while decimals < 17 and abs(p - alpha) > 1e-12 * alpha and (round(p, decimals) - alpha) * (p - alpha) <= 0:
+            decimals += 1
+        text = f"{p:.{decimals}f}"
+    return text if leading_zero else text.replace("0.", ".", 1)
+
+
+def magnitude(value: float) -> int:
+    return math.floor(math.log10(abs(value))) if value and math.isfinite(value) else 0
+
+
+def decimals_for(scale: float, digits: int) -> int:
+    """The decimal place that shows this many digits of the scale."""
+    return digits - 1 - magnitude(float(f"{scale:.{digits - 1}e}"))

@@ -1,0 +1,121 @@
+"""Fill the templates: each analysis's finding and section, then the page around them."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+from lmreport.inputs.spec import AnalysisSpec, Spec
+from lmreport.report import numbers
+from lmreport.report.environment import environment, gettext
+from lmreport.report.exhibit_list import ExhibitList
+from lmreport.report.maths import typeset
+from lmreport.report.names import Names
+from lmreport.report.view import Shown, Spelling
+from lmreport.results.document import Results
+
+_NAMING = ("name", "unit", "titled", "level", "term", "column", "grouping", "columns_of", "conditions")
+_CHINESE = "\u3000-\u303f\u4e00-\u9fff\uff00-\uffef"
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a report is rendered from."""
+
+    name: str
+    spec: Spec
+    results: Results
+    spec_text: str = ""  # as it may be sent around: without paths or people's names
+    own_templates: Path | None = None
+    own_style: str = ""
+
+
+@dataclass
+class Section:
+    """One analysis. Each of `parts` is finished HTML."""
+
+    id: str
+    view: Any
+    parts: dict[str, Markup]
+
+
+@dataclass(frozen=True)
+class Page:
+    source: Source
+    title: Markup
+    body: Markup
+    sections: list[Section]
+    exhibits: ExhibitList
+
+
+def fill(source: Source) -> Page:
+    spec, results = source.spec, source.results
+    templates, exhibits = environment(spec.language, source.own_templates), ExhibitList(gettext(spec.language))
+    shared = {
+        "spec": spec,
+        "version": results.versions["lmreport"],
+        "full": spec.detail == "full",
+        "alpha": Shown(results.alpha, lambda alpha: _alpha(alpha, spec.language)),
+        "confidence": Markup(numbers.trimmed(100 * (1 - results.alpha), 10) + "%"),
+    }
+    contexts = [shared | _context(source, entry, exhibits) for entry in spec.analyses]
+    sections = [Section(entry.id, context["a"], {}) for entry, context in zip(spec.analyses, contexts, strict=True)]
+    for part in ("summary", "section"):  # in reading order, which numbers the figures and tables
+        for section, context in zip(sections, contexts, strict=True):
+            template = templates.get_template(f"analyses/{section.view.family}.html")
+            template.render(context, part=part, keep=partial(_keep, section.parts))
+    kept: dict[str, Markup] = {}
+    context = shared | {"sections": sections, "source": source, "results": results, "keep": partial(_keep, kept)}
+    body = templates.get_template("report.html").render(context)
+
+    def finished(html: str) -> Markup:
+        tidy = _tidy(typeset(exhibits.resolved(str(html))))
+        return Markup(tidy.replace("<i>p</i>", "<i>P</i>") if spec.language == "zh" else tidy)
+
+    for section in sections:
+        section.parts = {name: finished(html) for name, html in section.parts.items() if name != "section"}
+    return Page(source, finished(kept["title"]), finished(body), sections, exhibits)
+
+
+def _context(source: Source, entry: AnalysisSpec, exhibits: ExhibitList) -> dict[str, Any]:
+    spec, results = source.spec, source.results
+    analysis = results.analyses[entry.id]
+    view = Spelling(results.alpha, leading_zero=spec.language != "en").view(analysis)
+    names = Names(analysis, spec.variables, results.data.labels, gettext(spec.language))
+    return {
+        "a": view,
+        "h": view.focus or view.headline,
+        "w": view.working,
+        "entry": entry,
+        "y": names.name(analysis.response),
+        **{method: getattr(names, method) for method in _NAMING},
+        "amount": lambda value, text=analysis.response: names.amount(value, text),
+        "rejects": lambda p_value: p_value <= results.alpha * (1 + 1e-12),
+        "cautioned": {caution.code for caution in analysis.cautions},
+        "figure": partial(exhibits.figure, entry.id, analysis),
+        "table": partial(exhibits.table, entry.id),
+        "ref": partial(exhibits.reference, entry.id),
+    }
+
+
+def _keep(parts: dict[str, Markup], name: str, html: Markup) -> Markup:
+    parts[name] = html.strip()
+    return parts[name]
+
+
+def _alpha(alpha: float, language: str) -> str:
+    text = f"{alpha:.12f}".rstrip("0").ljust(4, "0")
+    return text[1:] if language == "en" else text
+
+
+def _tidy(html: str) -> str:
+    """Drop the markers, and the spaces that the layout of a template leaves, above all between Chinese characters."""
+    pieces = re.split(r"(<pre>.*?</pre>|<svg .*?</svg>)", html, flags=re.DOTALL)
+    for k in range(0, len(pieces), 2):
+        text = re.sub(r"[ \t\n]+", " ", pieces[k])
+        text = re.sub(rf"(?<=[{_CHINESE}]) (?=[{_CHINESE}])|(?<=[，。；：、（）]) | (?=[，。；：、（）])", "", text)
+        pieces[k] = re.sub(r"</?[nz]>", "", text)
+    return "".join(pieces)

@@ -1,0 +1,59 @@
+"""The report as one self-contained HTML file."""
+
+import base64
+import io
+import os
+from functools import cache
+
+from markupsafe import Markup
+
+from lmreport import typeface
+from lmreport.report.environment import cache_folder, environment
+from lmreport.report.page import Page
+
+# Latin, Greek, punctuation and the mathematical signs. A browser takes any other letter from the reader's own fonts.
+_EMBEDDED = [
+    *range(0x20, 0x180), 0x2C6, *range(0x391, 0x3CA), *range(0x2010, 0x2034), 0x2192, 0x2211, 0x2212, 0x221A, 0x221E,
+    0x223C, 0x2248, 0x2260, 0x2264, 0x2265, 0x22A4, 0x22EF,
+]  # fmt: skip
+
+
+def stylesheet(page: Page) -> str:
+    """The packaged style, then the study's own."""
+    source = page.source
+    template = environment(source.spec.language, source.own_templates).get_template("report.css")
+    return template.render(paper=source.spec.paper, typeface=typeface) + source.own_style
+
+
+def html_document(page: Page, *, styled: bool = True) -> str:
+    style = _embedded_fonts() + stylesheet(page).replace("</", "<\\/") if styled else ""
+    template = environment(page.source.spec.language, page.source.own_templates).get_template("document.html")
+    return template.render(page=page, spec=page.source.spec, style=Markup(style))
+
+
+def font_face(face: typeface.Face, url: str) -> str:
+    return f'@font-face{{font-family:"{face.family}";font-style:{face.style};font-weight:{face.weight};src:url("{url}")}}\n'
+
+
+@cache
+def _embedded_fonts() -> str:
+    urls = (f"data:font/woff;base64,{base64.b64encode(_subset(face)).decode()}" for face in typeface.FACES)
+    return "".join(map(font_face, typeface.FACES, urls))
+
+
+def _subset(face: typeface.Face) -> bytes:
+    """Cutting a font takes longer than a whole report, so the cut is kept."""
+    path = cache_folder() / f"lmreport-{face.file}-{face.path.stat().st_size}-{sum(_EMBEDDED)}.woff"
+    if not path.exists():
+        from fontTools import subset, ttLib
+
+        font, cut = ttLib.TTFont(face.path, recalcTimestamp=False), io.BytesIO()
+        subsetter = subset.Subsetter(subset.Options(hinting=False, drop_tables=["FFTM", "DSIG"], name_IDs=["*"]))
+        subsetter.populate(unicodes=_EMBEDDED)
+        subsetter.subset(font)
+        font.flavor = "woff"
+        font.save(cut)
+        unfinished = path.with_suffix(f".{os.getpid()}")
+        unfinished.write_bytes(cut.getvalue())
+        unfinished.replace(path)
+    return path.read_bytes()

@@ -1,0 +1,31 @@
+"""The typefaces of text, mathematics and figures. They come with matplotlib, so every machine has the same ones."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+SERIF, MONO, SPARE = "STIXGeneral", "DejaVu Sans Mono", "DejaVu Sans"
+CHINESE = ("Noto Serif CJK SC", "Source Han Serif SC", "Songti SC", "SimSun", "Noto Sans CJK SC", "WenQuanYi Micro Hei")
+
+
+class Face(NamedTuple):
+    family: str
+    file: str
+    style: str = "normal"
+    weight: str = "normal"
+
+    @property
+    def path(self) -> Path:
+        package = find_spec("matplotlib")  # found without the cost of importing it
+        assert package and package.origin
+        return Path(package.origin).parent / "mpl-data" / "fonts" / "ttf" / self.file
+
+
+REGULAR, ITALIC = Face(SERIF, "STIXGeneral.ttf"), Face(SERIF, "STIXGeneralItalic.ttf", "italic")
+FACES = (
+    REGULAR,
+    ITALIC,
+    Face(SERIF, "STIXGeneralBol.ttf", weight="bold"),
+    Face(SERIF, "STIXGeneralBolIta.ttf", "italic", "bold"),
+    Face(MONO, "DejaVuSansMono.ttf"),
+)
