@@ -1,0 +1,15 @@
+title: Scores across three phases and five hours
+description: >
+  Sixteen subjects in three groups, each measured for five hours before treatment, after it and at follow-up.
+  Teaching data of O'Brien and Kaiser (1985); from the R package `carData`.
+data: data/obrienkaiserlong.csv
+variables:
+  treatment: {levels: [control, A, B]}
+  phase: {levels: [pre, post, fup]}
+  id: {label: subject}
+analyses:
+  - id: mixed_design
+    test: repeated-anova
+    formula: score ~ treatment * phase * hour
+    subject: id
+    compare: [{factor: phase, adjust: holm}]
