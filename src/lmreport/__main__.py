@@ -1,0 +1,5 @@
+"""python -m lmreport"""
+
+from lmreport.cli import main
+
+main()
