@@ -251,3 +251,8 @@ def test_any_value_under_any_key_gives_a_spec_or_a_message(key, value):
     entry = f"{key}: {value}\n"
     for start in (BASE, BASE + "    ", BASE + "variables:\n g:\n  ", BASE[16:] + "data:\n path: a\n ", ""):
         assert ends_well(start + entry)
+
+
+def test_the_manual_states_every_limit():
+    manual = (Path(__file__).parents[1] / "docs" / "limits.md").read_text(encoding="utf-8")
+    assert [name for name, size in vars(limits).items() if name.isupper() and f"| {size:,} |" not in manual] == []

@@ -105,6 +105,7 @@ def test_an_encoding_is_never_guessed(read):
         ('a,b\n1,x\n2,"\n3,"\n4,y\n', "d.csv:3: .*quotation mark"),
         ("a,a\n1,2\n", "d.csv:1: 2 columns are named 'a'"),
         ("A1,b\n1,2\n", "no column 'a'. Did you mean 'A1'"),
+        ("a b\n1 2\n", "`separator: space`"),
         ("a,b\n", "no rows"),
         ("\n \n", "is empty"),
         (",".join(["a"] * (limits.DATA_COLUMNS + 1)), "more than 50,000 columns"),
@@ -233,6 +234,14 @@ def test_a_bad_date_stops(read, cells):
 def test_declared_dates(read):
     assert values(column(read, [20240228, 20240302]), "x", type="date") == [0, 3]
     assert values(column(read, ["2024-02", "2024-03"]), "x", type="date") == [0, 29]
+
+
+def test_a_file_of_many_blocks(read, monkeypatch):
+    monkeypatch.setattr("lmreport.inputs.tables.bulk._BLOCK_BYTES", 256)
+    labels, numbers = [f"g{i // 50}" for i in range(500)], ["NA" if i % 97 == 0 else i / 4 for i in range(500)]
+    content = "g,a\n" + "".join(f"{g},{a}\n" for g, a in zip(labels, numbers, strict=True))
+    for table in (read(content), read(content + "\nSource: the lab\n")):
+        assert (values(table, "g"), values(table, "a")) == (labels, [a for a in numbers if a != "NA"])
 
 
 @pytest.mark.parametrize(("rows", "unwanted"), [(3, "{'pandas', 'pyarrow'}"), (60_000, "{'pandas'}")])

@@ -94,7 +94,7 @@ Listed = Annotated[list[T], BeforeValidator(_listed)]  # one item may stand for 
 Text = Annotated[str, BeforeValidator(_text)]
 Cell = Annotated[Value, PlainValidator(_value)]
 FilePath = Annotated[str, AfterValidator(_path)]
-RowNumber = Annotated[int, Field(ge=1)]
+RowNumber = Annotated[int, Field(ge=1, lt=10**10)]
 
 
 class Entry(BaseModel):

@@ -93,7 +93,7 @@ def _problem(finding: ErrorDetails, model: type[BaseModel], key: Key) -> Problem
     if kind == "too_short":
         return Problem(f"{subject} must list at least {context['min_length']}.", example or "Add to it.", key)
     if kind.startswith(("greater", "less")):
-        bounds = "between 0 and 1" if names[-1] == "alpha" else "1 or more"
+        bounds = "between 0 and 1" if names[-1] == "alpha" else "the number of a row, from 1"
         return Problem(f"{subject} must be {bounds}, not {_described(given)}.", example or "Correct it.", key)
     expected = _EXPECTED.get(kind.partition("_")[0], "something else")
     if expected == "text":

@@ -32,7 +32,8 @@ def to_mask(flags: pa.Array | pa.ChunkedArray) -> Mask:
 
 
 def to_coded(column: pa.ChunkedArray, ordered: bool = False) -> Coded:
-    encoded = column.dictionary_encode().unify_dictionaries()
+    # Encoding gives all chunks one dictionary; unifying it again would take memory for each chunk.
+    encoded = column.unify_dictionaries() if pa.types.is_dictionary(column.type) else column.dictionary_encode()
     codes = to_numpy(
         pa.chunked_array([chunk.indices for chunk in encoded.chunks], encoded.type.index_type), np.int32, MISSING
     )

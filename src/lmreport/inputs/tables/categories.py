@@ -68,22 +68,19 @@ def categorize(cells: Coded, variable: Variable, notation: Notation, missing: Mi
 
 
 def _many_numbers(cells: Coded, present: dict[int, Value]) -> Categories | None:
-    """A short cut for ids and measurements that are already spelled as their labels would be."""
-    labels = [value if isinstance(value, str) else spelled(value) for value in present.values()]
-    try:
-        numbers = np.array(list(map(float, labels)))
-    except ValueError:
+    """A short cut for ids and measurements that are plain numbers, each written in one way."""
+    if re.search(r"_|\n0\d", "\n" + "\n".join(value for value in present.values() if isinstance(value, str))):
         return None
-    if (
-        not np.isfinite(numbers).all()
-        or len(set(labels)) < len(labels)
-        or list(map(spelled, numbers.tolist())) != labels
-    ):
+    try:
+        numbers = np.array(list(map(float, present.values())))
+    except (ValueError, OverflowError):
         return None
     order = np.argsort(numbers)
+    if not ((abs(numbers) < 2**53).all() and np.diff(numbers[order]).all()):
+        return None
     recode = np.full(len(cells.values) + 1, MISSING, dtype=np.intp)
     recode[np.array(list(present))[order]] = np.arange(len(order))
-    return Categories(recode.take(cells.codes), [labels[i] for i in order.tolist()], {})
+    return Categories(recode.take(cells.codes), list(map(spelled, numbers[order].tolist())), {})
 
 
 def _categorize(cells: Coded, present: dict[int, Value], variable: Variable, notation: Notation) -> Categories:

@@ -19,7 +19,7 @@ def read_labelled(path: Path, source: DataSource, file_format: FileFormat) -> Ta
         try:
             with path.open("rb") as file:  # values declared missing come as missing by default
                 return reader(file, encoding=source.encoding, output_format="dict", **options)
-        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
+        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError, IndexError) as error:
             kind = "an SPSS file" if file_format == "spss" else "a Stata file"
             raise unreadable(source, kind, error, "If it is old and its text is not English, set `encoding`.") from None
 

@@ -29,7 +29,7 @@ def read_spreadsheet(path: Path, source: DataSource, file_format: FileFormat) ->
             sheet = _chosen_sheet(workbook, source, has_merges=file_format != "ods")
     except PasswordError:
         raise refusal(f"'{source.path}' is protected by a password.", "Save a copy without one.", "data") from None
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         too_wide = "limit exceeded" in str(error)  # calamine's own limit, which is above ours
         raise _too_many_cells(source) if too_wide else unreadable(source, "a workbook", error) from None
     if sheet.height * sheet.width > limits.SHEET_CELLS:

@@ -157,7 +157,9 @@ class Table:
             remedy = f"Use '{self.stack.values_to}' and '{self.stack.names_to}', or a spec without `stack`."
             raise refusal(f"Column '{name}' has been stacked.", remedy)
         remedy = suggestion(name, self.names)
-        if line and remedy.startswith("Choose"):
+        if self.reading.separator and len(self.names) == 1 and name in self.names[0].split():
+            remedy = "Each line was read as one cell. If spaces divide it, set `separator: space` under `data`."
+        elif line and remedy.startswith("Choose"):
             remedy += f" These names are from row {line}; if the header is another, set `header_row` under `data`."
         raise refusal(f"The data have no column '{name}'.", remedy)
 
