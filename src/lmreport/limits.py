@@ -17,3 +17,4 @@ STACKED_ROWS = 100_000_000
 FACTOR_LEVELS = 5_000_000
 TABLE_CELLS = 10_000  # of a chi-square test
 MIXED_CROSSED_EFFECTS = 5_000  # random effects outside the largest grouping or chain of nested groupings
+RANDOM_EFFECTS = 30  # in one random term

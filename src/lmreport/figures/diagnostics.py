@@ -12,28 +12,26 @@ from lmreport.results.exhibits import Curve
 _GUIDE = Pen(RED, 0.8, (4, 2))
 
 
-def residuals(a: Analysis, *, title: str, axes: Sequence[str]) -> Sheet:
-    """`axes` name the fitted value, the normal quantile and the leverage."""
+def residuals(a: Analysis, *, title: str, axes: Sequence[str], influence: str) -> Sheet:
+    """`axes` name the fitted value, the normal quantile and the row."""
     points = a.exhibits.residuals
     assert points
     sheet, y = Sheet(135), np.array(points.standardized)
-    edges = (0, 160, 305, 450) if points.leverage else (0, 232, 450)
+    edges = (0, 156, 292, 450) if points.cook else (0, 232, 450)
     extent = [y, points.quantiles.y, -2, 2]
     is_one_value = np.ptp(points.fitted) <= 1e-12 * np.abs(points.fitted).max()
-    x = np.arange(len(y)) + 1 if is_one_value else points.fitted
+    x = points.row_numbers if is_one_value else points.fitted
     panel = Panel(sheet, numeric([x], axes[0], ticks=4, pad=0.08), numeric(extent, title), *edges[:2])
     panel.across(0, _GUIDE)
     panel.points(x, y, BLUE)
     panel = Panel(sheet, numeric([points.quantiles.x], axes[1], ticks=4), numeric(extent), *edges[1:3])
     _normal_plot(panel, points.quantiles, 1)
-    if points.leverage and a.fit:
-        most = 1.1 * max(points.leverage)
-        panel = Panel(sheet, numeric([0, most], axes[2], ticks=3, pad=0), numeric(extent), *edges[2:])
-        panel.across(0, Pen(GREY, 0.5))
-        h = np.linspace(0.01, min(most, 0.99), 60)
-        contour = np.sqrt(a.fit.rank * (1 - h) / h) * np.array([[1], [-1]])  # where Cook's distance is 1
-        panel.lines(h, np.where((panel.y_axis.low < contour) & (contour < panel.y_axis.high), contour, np.nan), _GUIDE)
-        panel.points(points.leverage, y, BLUE)
+    if points.cook:
+        rows, most = points.row_numbers, max(points.cook)
+        panel = Panel(sheet, numeric([rows], axes[2], ticks=3), numeric([0, 1.08 * most], influence, pad=0), *edges[2:])
+        panel.segments(rows, 0, rows, points.cook, Pen(BLUE, 1.2 if len(rows) < 60 else 0.5))
+        if most > 1:
+            panel.across(1, _GUIDE)
     return sheet
 
 

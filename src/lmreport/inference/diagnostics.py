@@ -58,8 +58,9 @@ def examine(
         share_within_two_s=float(np.mean(np.abs(scaled) <= 2)),
     )
     rows = np.union1d(drawn, [outlier, influential])
-    drawn_leverage = [] if leverage is None else leverage[rows].tolist()
-    return diagnostics, Residuals(fitted[rows].tolist(), standardized[rows].tolist(), drawn_leverage, quantiles(usable))
+    drawn_cook = [] if leverage is None else cook[rows].tolist()
+    points = fitted[rows].tolist(), standardized[rows].tolist(), drawn_cook, row_numbers[rows].tolist()
+    return diagnostics, Residuals(*points, quantiles(usable))
 
 
 def normality(values: Floats) -> tuple[float, float]:

@@ -35,6 +35,7 @@ def compare_means(
         earlier, later = np.triu_indices(len(levels), 1)
         if request.adjust == "dunnett":
             earlier, later = earlier[earlier == 0], later[earlier == 0]
+        adjust = request.adjust if len(later) > 1 else "none"
         for codes in itertools.product(*(range(len(design.factors[atom].levels)) for atom in request.by)):
             fixed = dict(zip(request.by, codes, strict=True))
             by = {atom.text: design.factors[atom].levels[code] for atom, code in fixed.items()}
@@ -51,12 +52,12 @@ def compare_means(
                 family = Values(values.estimate[known], values.std_error[known], values.df[known])
                 size = len({*earlier[known], *later[known]})
                 spread = differences[known] @ estimates.covariance_root
-                p_value[known], critical[known] = _adjusted(family, size, spread, request.adjust, alpha)
+                p_value[known], critical[known] = _adjusted(family, size, spread, adjust, alpha)
             for row, p, i, j in zip(values.rows(alpha, critical), p_value.tolist(), earlier, later, strict=True):
                 unadjusted, row.p_value = row.p_value, p
                 ratio = as_ratio(row, log_base) if log_base else None
                 comparisons.append(
-                    Comparison(*fields_of(row), number, name, levels[j], by, levels[i], request.adjust, unadjusted, ratio)
+                    Comparison(*fields_of(row), number, name, levels[j], by, levels[i], adjust, unadjusted, ratio)
                 )
     return means, comparisons
 

@@ -47,6 +47,7 @@ def environment(language: str, own_templates: Path | None = None) -> jinja2.Envi
     made = jinja2.Environment(
         loader=_Loader(own_templates, language),
         autoescape=True,
+        extensions=["jinja2.ext.do"],
         undefined=jinja2.StrictUndefined,
         bytecode_cache=jinja2.FileSystemBytecodeCache(str(cache_folder()), f"lmreport-{language}-%s.cache"),
     )
@@ -61,7 +62,7 @@ def environment(language: str, own_templates: Path | None = None) -> jinja2.Envi
     made.tests["known"] = lambda value: value is not None and math.isfinite(value)
     made.filters.update(
         listed=listed, verbatim=verbatim, markdown=_markdown, relation=_relation, operand=_operand, added=_added,
-        apa=lambda html: html.replace(Markup("<z>0</z>"), "") if language == "en" else html,
+        apa=lambda html: Markup(re.sub(r"(−?)<z>0</z>(\.\d+)", r'<span class="whole">\1\2</span>', html)) if language == "en" else html,
         as_given=lambda value: Markup(numbers.trimmed(value, 10)), percent=lambda share: Markup(numbers.percent(share)),
         html=Markup("{}").format, shell_word=lambda word: verbatim(shlex.quote(word)),
         verbatim_html=lambda html: Markup("<n>{}</n>").format(Markup(re.sub("</?n>", "", html))),

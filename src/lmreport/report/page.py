@@ -83,7 +83,9 @@ def fill(source: Source) -> Page:
 def _context(source: Source, entry: AnalysisSpec, exhibits: ExhibitList) -> dict[str, Any]:
     spec, results = source.spec, source.results
     analysis = results.analyses[entry.id]
-    view = Spelling(results.alpha, leading_zero=spec.language != "en").view(analysis)
+    spelling = Spelling(results.alpha, leading_zero=spec.language != "en")
+    spelling.align(analysis.groups)
+    view = spelling.view(analysis)
     names = Names(analysis, spec.variables, results.data.labels, gettext(spec.language))
     return {
         "a": view,

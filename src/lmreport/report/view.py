@@ -1,13 +1,15 @@
 """Results as templates see them: every number knows its spelling, so one value reads the same everywhere."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Self
 
+from markupsafe import Markup
 from msgspec import Struct
 
 from lmreport.report import numbers
+from lmreport.results.records import Group
 
 _LOCATED = {
     "estimate", "conf_low", "conf_high", "pred_low", "pred_high", "mean", "median", "lower_quartile",
@@ -30,8 +32,8 @@ class Shown(float):
         shown.spell = spell
         return shown
 
-    def __html__(self) -> str:
-        return self.spell(float(self))
+    def __html__(self) -> Markup:
+        return Markup(self.spell(float(self)))
 
     def __abs__(self) -> "Shown":
         return Shown(abs(float(self)), self.spell)
@@ -48,6 +50,12 @@ class Spelling:
     def __init__(self, alpha: float, *, leading_zero: bool) -> None:
         self.p_value = partial(numbers.p_value, alpha=alpha, leading_zero=leading_zero)
         self._decimals: dict[str, int] = {}
+
+    def align(self, groups: Sequence[Group]) -> None:
+        """The means of one table share their decimals, so they are settled before anything is spelled."""
+        if errors := sorted(group.std_error for group in groups if group.std_error > 0):
+            for group in groups:
+                self._agreed(group.mean, numbers.decimals_for(errors[len(errors) // 4], 2))
 
     def view(self, value: Any, name: str = "", owner: Mapping[str, Any] | None = None) -> Any:
         match value:
@@ -87,7 +95,7 @@ class Spelling:
             return numbers.fixed(value, 2) if abs(value) < 1e9 else numbers.significant(value, 4)
         if name in _LOCATED:
             return numbers.fixed(value, self._place(value, name, owner))
-        digits = 3 if name.endswith(_THREE_DIGITS) else 4
+        digits = 3 if name.endswith(_THREE_DIGITS) or (name == "sd" and "mean" in owner) else 4
         return numbers.fixed(value, self._agreed(value, numbers.decimals_for(value, digits))) if value else "0"
 
     @staticmethod

@@ -34,7 +34,8 @@ class NullCurve(Record):
 class Residuals(Record):
     fitted: list[float]
     standardized: list[float]
-    leverage: list[float]
+    cook: list[float]
+    row_numbers: list[int]
     quantiles: Curve
 
 
