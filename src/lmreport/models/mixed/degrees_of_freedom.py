@@ -1,0 +1,101 @@
+"""Satterthwaite's and Kenward and Roger's degrees of freedom.
+
+Both work with a function's coordinates f = Fᵀℓ, where Cov(β̂) = FFᵀ, so that its variance is fᵀf. Each matrix in
+`sensitivities` is the change in that covariance, in those coordinates, along one independent standard error of the
+variance parameters.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmreport.arrays import Floats
+from lmreport.models.mixed.checks import information
+from lmreport.models.mixed.derivatives import times_precision
+from lmreport.models.mixed.factor import premultiply
+from lmreport.models.mixed.surface import Position
+
+
+@dataclass(frozen=True)
+class Satterthwaite:
+    covariance_root: Floats
+    sensitivities: Floats
+
+    def of_each(self, functions: Floats) -> Floats:
+        return self._of_coordinates(functions @ self.covariance_root)
+
+    def _of_coordinates(self, coordinates: Floats) -> Floats:
+        """2 v² / Var(v) for the variance v of each row; nan for a row of zeros."""
+        with np.errstate(invalid="ignore"):
+            unit = coordinates / np.linalg.norm(coordinates, axis=1, keepdims=True)
+        changes = np.array([np.einsum("ij,ij->i", unit @ matrix, unit) for matrix in self.sensitivities])
+        df: Floats = 2 / (changes**2).sum(axis=0)
+        return df
+
+    def of_joint_test(self, functions: Floats) -> tuple[float, float]:
+        """Fai and Cornelius's rule: match the mean of F to that of the principal components' squared t."""
+        each = self._of_coordinates(np.linalg.svd(functions @ self.covariance_root, full_matrices=False)[2])
+        if np.ptp(each) < 1e-8 * each.max():
+            return float(each.mean()), 1.0
+        if each.min() <= 2:
+            return 2.0, 1.0
+        return 2 + float(1 / np.mean(1 / (each - 2))), 1.0
+
+
+@dataclass(frozen=True)
+class KenwardRoger(Satterthwaite):
+    """For one function the formula reduces to Satterthwaite's, with the expected information."""
+
+    def of_joint_test(self, functions: Floats) -> tuple[float, float]:
+        q = len(functions)
+        basis = np.linalg.qr((functions @ self.covariance_root).T)[0]
+        projected = basis.T @ self.sensitivities @ basis
+        a1, a2 = float((np.einsum("kii->k", projected) ** 2).sum()), float((projected**2).sum())
+        if q * a2 - a1 < 1e-9 * a1:  # all rows share one error term: the test is exact, and the formula may be 0/0
+            return 2 * q / a2, 1.0
+        b, g = (a1 + 6 * a2) / (2 * q), ((q + 1) * a1 - (q + 4) * a2) / ((q + 2) * a2)
+        c1, c2, c3 = (c / (3 * q + 2 * (1 - g)) for c in (g, q - g, q + 2 - g))
+        rho = ((1 - a2 / q) / (1 - c2 * b)) ** 2 * (1 + c1 * b) / (1 - c3 * b) / q
+        df = 4 + (q + 2) / (q * rho - 1)
+        return df, df * (1 - a2 / q) / (df - 2)
+
+
+def satterthwaite(position: Position, covariance_root: Floats) -> Satterthwaite:
+    derivatives, identity = position.derivatives, np.eye(len(covariance_root))
+    # σ² moves with ψ through the residual sum of squares, and has an independent error of its own.
+    by_parameter = derivatives.fixed_gradient + (derivatives.rss_gradient / position.factor.rss)[:, None, None] * identity
+    of_sigma = np.sqrt(2 / position.residual_df) * identity
+    return Satterthwaite(covariance_root, np.concatenate([_along(position.sampling_root, by_parameter), [of_sigma]]))
+
+
+def kenward_roger(position: Position, covariance_root: Floats) -> tuple[Floats, KenwardRoger]:
+    """The root of the adjusted covariance, and the degrees of freedom."""
+    derivatives, identity = position.derivatives, np.eye(len(covariance_root))
+    matrix = information(derivatives.reml, position.residual_df)
+    scales = np.sqrt(matrix.diagonal())
+    values, vectors = np.linalg.eigh(matrix / scales / scales[:, None])
+    errors = vectors / scales[:, None] * np.sqrt(2 / values)
+    sensitivities = _along(errors, np.concatenate([derivatives.fixed_gradient, [identity]]))
+    # A change of σ² alone scales V and adds no bias, so only the rows for ψ enter.
+    first_order = _along(errors[:-1], derivatives.fixed_gradient)
+    bias = sum(_second_order(position, error) for error in errors[:-1].T) - (first_order @ first_order).sum(axis=0)
+    adjusted = covariance_root @ np.linalg.cholesky(identity + 2 * bias)
+    return adjusted, KenwardRoger(covariance_root, sensitivities)
+
+
+def _along(directions: Floats, matrices: Floats) -> Floats:
+    return (directions.T @ matrices.reshape(len(matrices), -1)).reshape(directions.shape[1], *matrices.shape[1:])
+
+
+def _second_order(position: Position, direction: Floats) -> Floats:
+    """FᵀXᵀV⁻¹ ∂V V⁻¹ ∂V V⁻¹XF for a change of ψ in this direction."""
+    factor, change = position.factor, position.products.layout.symmetric(direction)
+    moved = [
+        premultiply(
+            step.stage, [change[p.effects, p.effects] for p in step.stage.parts], link.scatter(factor.fixed_root[None])
+        )
+        for step, link in zip(factor.steps, factor.links, strict=True)
+    ]
+    pairs = zip(moved, times_precision(factor.steps, moved), strict=True)
+    total: Floats = np.sum([np.tensordot(left, right, axes=([0, 1], [0, 1])) for left, right in pairs], axis=0)
+    return total

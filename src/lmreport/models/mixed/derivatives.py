@@ -1,0 +1,148 @@
+"""Exact first and second derivatives with respect to ψ, in which V is linear: ∂V/∂ψᵢ = Z Eᵢ Zᵀ."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmreport.arrays import Floats
+from lmreport.models.mixed.factor import Factor, LaterStep, Step, premultiply
+from lmreport.models.mixed.layout import Part
+from lmreport.models.mixed.stacks import CHUNK_CELLS, AnyLink, Link, times
+
+
+@dataclass(frozen=True)
+class Traces:
+    """The gradient of a log determinant, tr(P ∂ᵢV), and minus its Hessian, tr(P ∂ᵢV P ∂ⱼV).
+
+    P is V⁻¹ for ML. For REML it also projects X out.
+    """
+
+    single: Floats
+    double: Floats
+
+
+@dataclass(frozen=True)
+class Derivatives:
+    ml: Traces
+    reml: Traces
+    rss_gradient: Floats
+    rss_hessian: Floats
+    fixed_gradient: Floats  # Bᵢ in ∂ᵢ(XᵀV⁻¹X)⁻¹ = F Bᵢ Fᵀ
+
+    def traces(self, reml: bool) -> Traces:
+        return self.reml if reml else self.ml
+
+
+def differentiate(factor: Factor) -> Derivatives:
+    ml = _traces(factor)
+    steps, p = factor.steps, factor.products.n_fixed
+    turn = np.column_stack([factor.fixed_root, factor.residual])[None]
+    turned = [Link(link.scatter(turn)) for link in factor.links]
+    grams = np.array([gram[0] for gram in _grams(steps, turned)])
+    fixed, mixed = grams[:, :p, :p], grams[:, :p, p]
+    flat = fixed.reshape(len(fixed), -1)
+    of_fixed, of_residual = ([link.stack[:, :, own] for link in turned] for own in (slice(p), slice(p, None)))
+    double = ml.double + flat @ flat.T - 2 * _curvature(steps, of_fixed, of_fixed)
+    reml = Traces(ml.single - np.einsum("kii->k", fixed), double)
+    rss_hessian = 2 * (_curvature(steps, of_residual, of_residual) - mixed @ mixed.T)
+    return Derivatives(ml, reml, -grams[:, p, p], rss_hessian, fixed)
+
+
+def times_precision(steps: Sequence[Step], values: list[Floats]) -> list[Floats]:
+    """ZᵀV⁻¹Z times a matrix that has a stack for each of these stages."""
+    result = [times(step.precision, own) for step, own in zip(steps, values, strict=True)]
+    for m, step in enumerate(steps):
+        if isinstance(step, LaterStep):
+            gathered = np.sum([link.gather(own) for link, own in zip(step.links, values, strict=False)], axis=0)
+            result[m] += times(step.shrinkage, gathered)
+            passed_back = times(step.shrinkage.mT, values[m]) - times(step.covariance, gathered)
+            for earlier, link in enumerate(step.links):
+                result[earlier] += link.scatter(passed_back)
+    return result
+
+
+def _traces(factor: Factor) -> Traces:
+    """Each step adds its own parameters' traces, and corrects those of the steps before it."""
+    k, steps = len(factor.products.layout.rows), factor.steps
+    single, double = np.zeros(k), np.zeros((k, k))
+    for m, step in enumerate(steps):
+        parts, precision = step.stage.parts, step.precision
+        single[step.stage.parameters] = [
+            precision[:, a, b].trace(axis1=1, axis2=2).sum() * (1 + (a != b)) for a, b in step.stage.entries
+        ]
+        for row_part in parts:
+            for column_part in parts:
+                block = precision[:, row_part.rows, column_part.rows]
+                double[row_part.parameters, column_part.parameters] = _paired(row_part, column_part, block, block)
+        if isinstance(step, LaterStep):
+            _correct_earlier(steps[:m], step, factor.root, single, double)
+    return Traces(single, double)
+
+
+def _correct_earlier(earlier: list[Step], step: LaterStep, root: Floats, single: Floats, double: Floats) -> None:
+    stage, before = step.stage, step.stage.parameters.start
+    covariances = [root[part.effects] @ root[part.effects].T for part in stage.parts]
+    explained: list[Floats] = []  # K UᵀEᵢU
+    for i, gram in enumerate(_grams(earlier, step.links)):
+        shrunk = times(step.shrinkage, gram)
+        double[i, stage.parameters] = double[stage.parameters, i] = [
+            np.einsum("gij,gij->", shrunk[:, a], step.shrinkage[:, b]) * (1 + (a != b)) for a, b in stage.entries
+        ]
+        explained.append(premultiply(stage, covariances, shrunk))
+        single[i] -= np.einsum("gii->", explained[i])
+        transposed = np.ascontiguousarray(explained[i].mT)
+        double[i, : i + 1] += [np.vdot(other, transposed) for other in explained]
+        double[:i, i] = double[i, :i]
+    if len(earlier) == 1:
+        part = earlier[0].stage.parts[0]
+        double[:before, :before] -= 2 * _paired(part, part, earlier[0].precision, step.links[0].spread(step.covariance))
+    else:
+        stacks = [link.stack for link in step.links if isinstance(link, Link)]  # a chain's links are never sparse
+        weighted = [link.scatter(step.covariance) for link in step.links]
+        double[:before, :before] -= 2 * _curvature(earlier, stacks, weighted)
+
+
+def _grams(steps: Sequence[Step], links: Sequence[AnyLink]) -> Iterator[Floats]:
+    """UᵀEᵢU for each parameter of these steps."""
+    return (link.gram(a, b) for step, link in zip(steps, links, strict=True) for a, b in step.stage.entries)
+
+
+def _paired(rows: Part, columns: Part, left: Floats, right: Floats) -> Floats:
+    """tr(leftᵀ Eᵢ right Eⱼ) for the parameters i of one part and j of another."""
+    q, r = rows.grouping.width, columns.grouping.width
+
+    def by_effects(stack: Floats) -> Floats:
+        return stack.reshape(-1, q, rows.repeats, r, columns.repeats).transpose(1, 3, 0, 2, 4).reshape(q * r, -1)
+
+    products = (by_effects(left) @ by_effects(right).T).reshape(q, r, q, r)
+    return rows.basis @ products.transpose(0, 2, 1, 3).reshape(q * q, r * r) @ columns.basis.T
+
+
+def _curvature(steps: Sequence[Step], left: list[Floats], right: list[Floats]) -> Floats:
+    """tr(leftᵀ Eᵢ ZᵀV⁻¹Z Eⱼ right) for the parameters of these steps."""
+    if len(steps) == 1:
+        part = steps[0].stage.parts[0]
+        return _paired(part, part, steps[0].precision, times(left[0], right[0].mT))
+    k = steps[-1].stage.parameters.stop
+    total = np.zeros((k, k))
+    width = max(1, CHUNK_CELLS // (k * sum(stack.shape[0] * stack.shape[1] for stack in left)))
+    for start in range(0, left[0].shape[2], width):
+        chunk = slice(start, start + width)
+        lefts = _directions(steps, left, chunk)
+        rights = lefts if right is left else _directions(steps, right, chunk)
+        for own, product in zip(lefts, times_precision(steps, rights), strict=True):
+            total += own.reshape(-1, k).T @ product.reshape(-1, k)
+    return total
+
+
+def _directions(steps: Sequence[Step], values: list[Floats], columns: slice) -> list[Floats]:
+    """Eᵢ times some columns of the values, with all i side by side for each column."""
+    result = []
+    for step, stack in zip(steps, values, strict=True):
+        own = stack[:, :, columns]
+        directions = np.zeros((*own.shape, steps[-1].stage.parameters.stop))
+        for i, (a, b) in enumerate(step.stage.entries, step.stage.parameters.start):
+            directions[:, a, :, i], directions[:, b, :, i] = own[:, b], own[:, a]
+        result.append(directions.reshape(*own.shape[:2], -1))
+    return result

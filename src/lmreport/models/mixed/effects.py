@@ -1,0 +1,36 @@
+"""Each group's effects given the data, in the fitter's coordinates."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lmreport.arrays import Floats
+from lmreport.models.mixed.factor import Factor
+from lmreport.models.mixed.layout import Part
+from lmreport.models.mixed.stacks import invert, times
+
+
+def conditional_modes(factor: Factor) -> Iterator[tuple[Part, Floats]]:
+    """b = ΨZᵀV⁻¹(y − Xβ), as groups × effects for each grouping."""
+    for step, link in zip(factor.steps, factor.links, strict=True):
+        scores = link.stack @ factor.residual
+        for part in step.stage.parts:
+            root, width = factor.root[part.effects, part.effects], part.grouping.width
+            yield part, scores[:, part.rows].reshape(-1, width, part.repeats).mT.reshape(-1, width) @ root @ root.T
+
+
+def conditional_covariances(factor: Factor) -> Iterator[tuple[Part, Floats]]:
+    """Var(b | y) / σ² with β and Ψ taken as known, as groups × effects × effects for each grouping."""
+    for m, step in enumerate(factor.steps):
+        for part in step.stage.parts:
+            root, width = factor.root[part.effects, part.effects], part.grouping.width
+            if m == 0:
+                loadings = times(factor.products.triangles, root)
+                covariances = root @ invert(times(loadings.mT, loadings) + np.eye(width))[0] @ root.T
+            else:
+                block = factor.later[m - 1].covariance[:, part.rows, part.rows]
+                by_effect = block.reshape(-1, width, part.repeats, width, part.repeats)
+                covariances = np.einsum("gaibi->giab", by_effect).reshape(-1, width, width)
+            for later in factor.later[m:]:
+                covariances = covariances + root @ root.T @ later.links[m].spread(later.covariance) @ root @ root.T
+            yield part, covariances

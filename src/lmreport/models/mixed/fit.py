@@ -1,0 +1,159 @@
+"""Fit a linear mixed model, and give its results in the user's units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from lmreport.arrays import Floats
+from lmreport.errors import refusal
+from lmreport.models.estimates import Estimates
+from lmreport.models.mixed import checks
+from lmreport.models.mixed.degrees_of_freedom import kenward_roger, satterthwaite
+from lmreport.models.mixed.effects import conditional_covariances, conditional_modes
+from lmreport.models.mixed.layout import arrange
+from lmreport.models.mixed.products import cross_products
+from lmreport.models.mixed.scaling import Scaling, scale
+from lmreport.models.mixed.search import maximise
+from lmreport.models.mixed.surface import Position
+from lmreport.models.mixed.terms import RandomTerm
+
+_CANCELLED = 1e-7  # on the boundary, an SD this far below the terms that add up to it is zero
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """What of one term's covariance is at the edge of the possible."""
+
+    zero_variance: tuple[bool, ...]  # for each column
+    rank_deficient: bool  # among the other columns: a correlation of ±1, or one effect that follows from several
+    rank: int
+
+
+class GroupEffects(NamedTuple):
+    modes: Floats  # groups × columns
+    conditional_sds: Floats
+
+
+@dataclass(frozen=True)
+class MixedFit:
+    terms: Sequence[RandomTerm]
+    iterations: int
+    _fixed: Floats
+    _scaling: Scaling
+    _optimum: Position
+
+    @property
+    def reml(self) -> bool:
+        return self._optimum.reml
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        scaling = self._scaling
+        return scaling.least_squares - scaling.response * scaling.fixed @ self._optimum.factor.residual[:-1]
+
+    @property
+    def sigma(self) -> float:
+        return self._scaling.response * float(np.sqrt(self._optimum.variance))
+
+    @property
+    def log_likelihood(self) -> float:
+        scaling = self._scaling
+        units = self._optimum.residual_df * np.log(scaling.response) - self.reml * np.log(scaling.fixed.diagonal()).sum()
+        return -(self._optimum.deviance + scaling.log_jacobian) / 2 - float(units)
+
+    @property
+    def n_parameters(self) -> int:
+        return len(self.coefficients) + len(self._optimum.products.layout.rows) + 1
+
+    @property
+    def singular(self) -> bool:
+        return not self._optimum.lengths.all()
+
+    @cached_property
+    def _roots(self) -> list[Floats]:
+        """A root of each term's covariance, with as many columns as its rank."""
+        roots = []
+        for own in self._optimum.products.layout.effects:
+            transform, lengths = self._scaling.effects[own, own], self._optimum.lengths[own]
+            root = (transform @ self._optimum.factor.root[own, own])[:, lengths > 0]
+            if not lengths.all():
+                root[np.abs(root).sum(axis=1) < _CANCELLED * np.abs(transform).sum(axis=1) * lengths[0]] = 0
+            roots.append(self.sigma * root)
+        return roots
+
+    @cached_property
+    def covariances(self) -> list[Floats]:
+        return [root @ root.T for root in self._roots]
+
+    @cached_property
+    def correlations(self) -> list[Floats]:
+        """Exactly ±1 in a term of rank one; nan beside a variance of zero."""
+        result = []
+        for root in self._roots:
+            lengths = np.linalg.norm(root, axis=1)
+            unit = root / np.where(lengths > 0, lengths, 1)[:, None]
+            correlations = np.clip(unit @ unit.T, -1, 1)
+            np.fill_diagonal(correlations, 1)
+            result.append(np.where(np.outer(lengths > 0, lengths > 0), correlations, np.nan))
+        return result
+
+    @cached_property
+    def boundary(self) -> list[Boundary]:
+        varying = [(root.any(axis=1), root.shape[1]) for root in self._roots]
+        return [Boundary(tuple((~own).tolist()), rank < int(own.sum()), rank) for own, rank in varying]
+
+    def estimates(self, df_method: Literal["satterthwaite", "kenward-roger"] = "satterthwaite") -> Estimates:
+        root = self.sigma * self._scaling.fixed @ self._optimum.factor.fixed_root[:-1]
+        null_space = np.empty((len(root), 0))
+        if df_method == "satterthwaite":
+            return Estimates(self.coefficients, root, null_space, satterthwaite(self._optimum, root))
+        if not self.reml:
+            raise refusal(
+                "Kenward and Roger's method is defined only for REML estimates.",
+                "Set estimation to reml, or df_method to satterthwaite.",
+            )
+        adjusted, df = kenward_roger(self._optimum, root)
+        return Estimates(self.coefficients, adjusted, null_space, df)
+
+    @cached_property
+    def _modes(self) -> list[Floats]:
+        modes = {}
+        for part, scaled in conditional_modes(self._optimum.factor):
+            for term in part.grouping.terms:
+                modes[term] = self._scaling.response * scaled @ self._transform(term, part.effects).T
+        return [modes[term] for term in range(len(self.terms))]
+
+    def _transform(self, term: int, effects: slice) -> Floats:
+        """From a grouping's scaled effects to one term's effects in the user's units."""
+        varies = self._roots[term].any(axis=1, keepdims=True)
+        return np.where(varies, self._scaling.effects[self._optimum.products.layout.effects[term], effects], 0)
+
+    def group_effects(self) -> list[GroupEffects]:
+        sds = {}
+        for part, covariances in conditional_covariances(self._optimum.factor):
+            for term in part.grouping.terms:
+                transform = self._transform(term, part.effects)
+                variances = np.einsum("ia,gab,ib->gi", transform, covariances, transform)
+                sds[term] = self.sigma * np.sqrt(np.maximum(variances, 0))
+        return [GroupEffects(modes, sds[term]) for term, modes in enumerate(self._modes)]
+
+    def fitted(self) -> Floats:
+        fitted = self._fixed @ self.coefficients
+        for term, modes in zip(self.terms, self._modes, strict=True):
+            fitted += np.einsum("ij,ij->i", term.columns, modes[term.codes])
+        return fitted
+
+
+def fit_mixed(
+    fixed: Floats, response: Floats, terms: Sequence[RandomTerm], *, reml: bool = True, weights: Floats | None = None
+) -> MixedFit:
+    """`fixed` has full column rank, all values are finite, and weights are positive."""
+    checks.refuse_by_counts(*fixed.shape, terms)
+    checks.refuse_constant_slopes(terms)
+    layout = arrange(terms)
+    scaled = scale(fixed, response, terms, weights, layout)
+    descent = maximise(cross_products(scaled, layout), terms, reml, scaled.scaling.rounding)
+    return MixedFit(tuple(terms), descent.steps, fixed, scaled.scaling, descent.point)

@@ -1,0 +1,106 @@
+"""Reduce the rows to cross-products, once, so that no iteration depends on their number.
+
+Each group of the first stage has Z = QR. Every other column is split into its coordinates in Q and what is left within
+the group. The two shares are later added, never subtracted, so a large variance between groups costs no digits.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from lmreport.arrays import Floats
+from lmreport.models.mixed.layout import Grouping, Layout, Stage
+from lmreport.models.mixed.scaling import Scaled
+from lmreport.models.mixed.stacks import AnyLink, Link, SparseLink, indicator
+
+_DEPENDENT = 1e-9  # share of a column's length in one group
+_SPARSE_SHARE = 0.06  # above it, dense products are the faster
+_SPARSE_FROM_CELLS = 20_000
+
+
+@dataclass(frozen=True)
+class Products:
+    """Stages are numbered in order, and [X y] follows the last."""
+
+    layout: Layout
+    n_rows: int
+    n_fixed: int
+    triangles: Floats  # R
+    between: dict[int, AnyLink]  # Qᵀ times a later stage's columns
+    within: dict[tuple[int, int], Floats]  # the cross-products of what is left of two later stages' columns
+
+
+def cross_products(scaled: Scaled, layout: Layout) -> Products:
+    def columns_of(grouping: Grouping) -> Floats:
+        return np.hstack([scaled.random[term] for term in grouping.terms])
+
+    last = len(layout.stages)
+    chain = [stage.parts[0].grouping for stage in layout.stages if stage.n_blocks > 1]
+    bases, triangles = _orthonormalise(chain[0], columns_of(chain[0]))
+    basis = _by_group(chain[0], bases)
+    projector = basis.T
+
+    between: dict[int, AnyLink] = {}
+    left = {m: columns_of(chain[m]) for m in range(1, len(chain))} | {last: scaled.fixed_and_response}
+    for m, columns in left.items():
+        coordinates = projector @ columns
+        between[m] = Link(coordinates.reshape(*triangles.shape[:2], -1), layout.nestings.get((0, m)))
+        explained = basis @ coordinates
+        left[m] = np.subtract(columns, explained, out=explained)
+
+    within = {(last, last): (left[last].T @ left[last])[None]}
+    designs = {m: _by_group(chain[m], left[m]).T for m in range(1, len(chain))}
+    for m, design in designs.items():
+        within |= {(m, n): (design @ left[n]).reshape(chain[m].n_groups, chain[m].width, -1) for n in left if n >= m}
+
+    if len(chain) < last:
+        dense, stage = last - 1, layout.stages[-1]
+        crossed = _crossed_design(stage, [columns_of(part.grouping) for part in stage.parts])
+        between[dense] = link = _crossed_link(chain[0], bases, crossed, may_be_sparse=len(chain) == 1)
+        identity = np.broadcast_to(np.eye(chain[0].width), triangles.shape)
+        within[dense, dense] = (crossed.T @ crossed).toarray(order="C") - link.weighted_gram(identity)
+        within[dense, last] = (crossed.T @ left[last])[None]
+        for m, design in designs.items():
+            within[m, dense] = (design @ crossed).toarray(order="C").reshape(chain[m].n_groups, chain[m].width, -1)
+    n_rows, width = scaled.fixed_and_response.shape
+    return Products(layout, n_rows, width - 1, triangles, between, within)
+
+
+def _orthonormalise(grouping: Grouping, columns: Floats) -> tuple[Floats, Floats]:
+    """Gram–Schmidt in every group at once. A column that depends on earlier ones in a group is zero there."""
+    codes, width = grouping.codes, grouping.width
+    bases, triangles = np.array(columns.T, order="C"), np.zeros((grouping.n_groups, width, width))
+    for j, column in enumerate(bases):
+        for i in range(j):
+            triangles[:, i, j] = share = np.bincount(codes, bases[i] * column)
+            column -= share[codes] * bases[i]
+        length = np.sqrt(np.bincount(codes, column * column))
+        independent = length > _DEPENDENT * np.abs(triangles[:, :j, j]).sum(axis=1)
+        triangles[:, j, j] = length * independent
+        column *= np.divide(1, length, out=np.zeros_like(length), where=independent)[codes]
+    return bases.T, triangles
+
+
+def _by_group(grouping: Grouping, columns: Floats) -> csr_array:
+    """Z, with each group's columns side by side."""
+    places = grouping.codes[:, None].astype(np.intp, copy=False) * grouping.width + np.arange(grouping.width)
+    return indicator(places, columns, grouping.n_effects)
+
+
+def _crossed_design(stage: Stage, columns: list[Floats]) -> csr_array:
+    places = [
+        part.grouping.codes[:, None] + np.arange(part.rows.start, part.rows.stop, part.repeats) for part in stage.parts
+    ]
+    return indicator(np.hstack(places), np.hstack(columns), stage.parts[-1].rows.stop)
+
+
+def _crossed_link(first: Grouping, bases: Floats, crossed: csr_array, *, may_be_sparse: bool) -> AnyLink:
+    per_row, shape = crossed.nnz // len(bases), (first.n_groups, crossed.shape[1])
+    places = np.repeat(first.codes, per_row), crossed.indices
+    # Built from coordinates, the matrices keep their zeros and so share one pattern.
+    rows = [csr_array((np.repeat(basis, per_row) * crossed.data, places), shape=shape) for basis in bases.T]
+    cells = shape[0] * shape[1]
+    if may_be_sparse and cells > _SPARSE_FROM_CELLS and rows[0].nnz < _SPARSE_SHARE * cells:
+        return SparseLink.of(rows)
+    return Link(np.stack([row.toarray() for row in rows], axis=1))
