@@ -1,17 +1,13 @@
 """Models that the data cannot identify, and the reason for each."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lmreport.arrays import Floats
 from lmreport.errors import UserError, listing, refusal
+from lmreport.models.mixed.layout import Layout
 from lmreport.models.mixed.terms import RandomTerm
-
-if TYPE_CHECKING:
-    from lmreport.models.mixed.derivatives import Traces
-    from lmreport.models.mixed.surface import Position
 
 _NO_INFORMATION = 1e-11
 
@@ -68,18 +64,8 @@ def refuse_dependent_columns(term: RandomTerm, triangle: Floats) -> None:
         )
 
 
-def information(traces: "Traces", residual_df: int) -> Floats:
-    """Twice the expected information about ψ and, last, log σ²."""
-    matrix = np.empty((len(traces.single) + 1,) * 2)
-    matrix[:-1, :-1], matrix[-1, -1] = traces.double, residual_df
-    matrix[-1, :-1] = matrix[:-1, -1] = traces.single
-    return matrix
-
-
-def refuse_unidentified(position: "Position", terms: Sequence[RandomTerm]) -> None:
-    """The information is singular, at any Ψ, just when two values of the parameters give the same distribution."""
-    factor, derivatives, layout = position.factor, position.derivatives, position.products.layout
-    full, restricted = (information(derivatives.traces(reml), factor.residual_df(reml)) for reml in (False, True))
+def refuse_unidentified(full: Floats, restricted: Floats, layout: Layout, terms: Sequence[RandomTerm]) -> None:
+    """From ML's and REML's information, which at any Ψ is singular just when two parameter values fit alike."""
     scales = np.sqrt(np.maximum(full.diagonal(), _NO_INFORMATION))
 
     def flat_directions(matrix: Floats) -> Floats:
@@ -126,15 +112,6 @@ def _unidentified(terms: list[RandomTerm], *, with_residual: bool, by_fixed: boo
         "some of these effects never vary, or never occur together, within a group.",
         "Remove a random slope, or remove the correlations with ||.",
     )
-
-
-def refuse_vanishing_residual(position: "Position", rounding: float) -> None:
-    """As σ goes to zero the likelihood rises without end, or levels off; either way it has no curvature there."""
-    longest = position.lengths.max()
-    if position.factor.rss <= rounding or longest > 1e8:
-        raise exact_fit()
-    if longest > 300 and np.linalg.eigvalsh(position.slopes[1])[0] < 1e-3:
-        raise exact_fit()
 
 
 def exact_fit() -> UserError:

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmreport.arrays import Floats
-from lmreport.models.mixed.checks import information
 from lmreport.models.mixed.derivatives import times_precision
 from lmreport.models.mixed.factor import premultiply
 from lmreport.models.mixed.surface import Position
@@ -65,16 +64,13 @@ def satterthwaite(position: Position, covariance_root: Floats) -> Satterthwaite:
     # σ² moves with ψ through the residual sum of squares, and has an independent error of its own.
     by_parameter = derivatives.fixed_gradient + (derivatives.rss_gradient / position.factor.rss)[:, None, None] * identity
     of_sigma = np.sqrt(2 / position.residual_df) * identity
-    return Satterthwaite(covariance_root, np.concatenate([_along(position.sampling_root, by_parameter), [of_sigma]]))
+    return Satterthwaite(covariance_root, np.concatenate([_along(position.observed_errors, by_parameter), [of_sigma]]))
 
 
 def kenward_roger(position: Position, covariance_root: Floats) -> tuple[Floats, KenwardRoger]:
     """The root of the adjusted covariance, and the degrees of freedom."""
     derivatives, identity = position.derivatives, np.eye(len(covariance_root))
-    matrix = information(derivatives.reml, position.residual_df)
-    scales = np.sqrt(matrix.diagonal())
-    values, vectors = np.linalg.eigh(matrix / scales / scales[:, None])
-    errors = vectors / scales[:, None] * np.sqrt(2 / values)
+    errors = position.expected_errors
     sensitivities = _along(errors, np.concatenate([derivatives.fixed_gradient, [identity]]))
     # A change of σ² alone scales V and adds no bias, so only the rows for ψ enter.
     first_order = _along(errors[:-1], derivatives.fixed_gradient)

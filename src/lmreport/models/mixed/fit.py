@@ -13,6 +13,7 @@ from lmreport.models.estimates import Estimates
 from lmreport.models.mixed import checks
 from lmreport.models.mixed.degrees_of_freedom import kenward_roger, satterthwaite
 from lmreport.models.mixed.effects import conditional_covariances, conditional_modes
+from lmreport.models.mixed.intervals import Intervals, variance_intervals
 from lmreport.models.mixed.layout import arrange
 from lmreport.models.mixed.products import cross_products
 from lmreport.models.mixed.scaling import Scaling, scale
@@ -145,6 +146,9 @@ class MixedFit:
         for term, modes in zip(self.terms, self._modes, strict=True):
             fitted += np.einsum("ij,ij->i", term.columns, modes[term.codes])
         return fitted
+
+    def intervals(self, level: float) -> Intervals:
+        return variance_intervals(self._optimum, self.terms, self._scaling.effects, self.correlations, self.sigma, level)
 
 
 def fit_mixed(

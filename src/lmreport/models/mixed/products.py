@@ -30,6 +30,18 @@ class Products:
     between: dict[int, AnyLink]  # Qᵀ times a later stage's columns
     within: dict[tuple[int, int], Floats]  # the cross-products of what is left of two later stages' columns
 
+    @property
+    def work(self) -> float:
+        """The rough cost of the deviance and its derivatives, from sizes alone; the smallest model costs about 250."""
+        stages, k, columns = self.layout.stages, len(self.layout.rows), self.n_fixed + 1
+        effects = sum(part.grouping.n_effects for stage in stages for part in stage.parts)
+        work = len(stages) * (200 + 15 * k) + effects * (0.2 + k * columns * (0.01 + columns / 20_000))
+        if stages[-1].n_blocks == 1:
+            dense, nested_parameters = stages[-1].parts[-1].rows.stop, stages[-1].parameters.start
+            filled = 0 if isinstance(self.between[len(stages) - 1], SparseLink) else effects - dense
+            work += (nested_parameters + 2) * dense * (dense + filled) * (0.01 + dense / 50_000)
+        return work
+
 
 def cross_products(scaled: Scaled, layout: Layout) -> Products:
     def columns_of(grouping: Grouping) -> Floats:

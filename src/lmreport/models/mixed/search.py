@@ -10,7 +10,7 @@ from lmreport.arrays import Floats
 from lmreport.models.mixed import checks
 from lmreport.models.mixed.newton import Descent, descend
 from lmreport.models.mixed.products import Products
-from lmreport.models.mixed.surface import Position
+from lmreport.models.mixed.surface import LARGEST_LENGTH, Position
 from lmreport.models.mixed.terms import RandomTerm
 
 _TOLERANCE = 1e-11
@@ -21,7 +21,7 @@ _SHORTEST_START = 0.3
 def maximise(products: Products, terms: Sequence[RandomTerm], reml: bool, rounding: float) -> Descent[Position]:
     size = products.layout.n_effects
     neutral = Position(products, reml, np.eye(size), np.full(size, 2.0))
-    checks.refuse_unidentified(neutral, terms)
+    checks.refuse_unidentified(neutral.information(reml=False), neutral.information(reml=True), products.layout, terms)
     best = descend(_moment_estimate(neutral), _TOLERANCE)
     steps = best.steps + 1
     for start in _other_starts(best):
@@ -30,7 +30,8 @@ def maximise(products: Products, terms: Sequence[RandomTerm], reml: bool, roundi
             steps += other.steps
             if other.point.deviance < best.point.deviance - (1e-7 if best.converged else -1e-7):
                 best = other
-    checks.refuse_vanishing_residual(best.point, rounding)
+    if _has_no_residual(best.point, rounding):
+        raise checks.exact_fit()
     if not best.converged:
         raise checks.no_convergence()
     return Descent(_onto_boundary(best.point), steps, True)
@@ -39,8 +40,7 @@ def maximise(products: Products, terms: Sequence[RandomTerm], reml: bool, roundi
 def _moment_estimate(position: Position) -> Position:
     """One step of Fisher scoring on the variances themselves. In a balanced design it lands on the answer."""
     factor, derivatives, layout = position.factor, position.derivatives, position.products.layout
-    traces = derivatives.traces(position.reml)
-    information = checks.information(traces, position.residual_df)
+    information = position.information(position.reml)
     *change, variance = np.linalg.solve(information, np.append(-derivatives.rss_gradient, factor.rss))
     current = factor.root @ factor.root.T
     # The last unknown scales all of V, so σ² is `variance` and σ²Ψ is `variance · Ψ + change`.
@@ -58,6 +58,14 @@ def _moment_estimate(position: Position) -> Position:
 
 def _other_starts(found: Descent[Position]) -> Iterator[Position]:
     yield from ()
+
+
+def _has_no_residual(position: Position, rounding: float) -> bool:
+    """As σ goes to zero the deviance falls without end, or levels off; either way it has no curvature there."""
+    longest = position.lengths.max()
+    if position.factor.rss <= rounding or longest > LARGEST_LENGTH / 10:
+        return True
+    return bool(longest > 300 and np.linalg.eigvalsh(position.slopes[1])[0] < 1e-3)
 
 
 def _onto_boundary(position: Position) -> Position:

@@ -93,8 +93,26 @@ class Position:
         _ = moved.factor
         return moved
 
+    def information(self, reml: bool) -> Floats:
+        """Twice the expected information about ψ and, last, log σ²."""
+        traces = self.derivatives.traces(reml)
+        matrix = np.empty((len(traces.single) + 1,) * 2)
+        matrix[:-1, :-1], matrix[-1, -1] = traces.double, self.factor.residual_df(reml)
+        matrix[-1, :-1] = matrix[:-1, -1] = traces.single
+        return matrix
+
     @cached_property
-    def sampling_root(self) -> Floats:
+    def expected_errors(self) -> Floats:
+        """S in Cov(ψ̂, log σ̂²) = SSᵀ, from the expected information."""
+        matrix = self.information(self.reml)
+        scales = np.sqrt(matrix.diagonal())
+        values, vectors = np.linalg.eigh(matrix / scales / scales[:, None])
+        kept = values > 1e-14
+        errors: Floats = vectors[:, kept] / scales[:, None] * np.sqrt(2 / values[kept])
+        return errors
+
+    @cached_property
+    def observed_errors(self) -> Floats:
         """S in Cov(ψ̂) = SSᵀ, from the observed Hessian. On the boundary each term's rank is taken as known."""
         jacobian, _, hessian = self._chain
         free = self.lengths[self.products.layout.columns] > 0
