@@ -6,11 +6,12 @@ import importlib
 import math
 import platform
 from collections.abc import Callable, Sequence
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from lmreport.errors import Problem, UserError, under_key
 from lmreport.inference.nulls import null_curve
@@ -38,22 +39,35 @@ def estimate(spec: Spec, data_path: Path) -> Results:
 
 
 def estimate_table(spec: Spec, table: Table, name: str = "", checksum: str = "") -> Results:
-    analyses = dict(zip((analysis.id for analysis in spec.analyses), _for_each_analysis(spec, table, answer), strict=True))
+    analyses = dict(
+        zip((analysis.id for analysis in spec.analyses), _for_each_analysis(spec, table, answer), strict=True)
+    )
     used = {name for analysis in analyses.values() for name in _columns_of(analysis)}
     labels = {name: label for name, label in table.labels.items() if name in used}
     data = DataFile(name, checksum, dataclasses.asdict(table.reading), labels)
-    versions = {name: version(name) for name in ("lmreport", "numpy", "scipy")} | {"python": platform.python_version()}
-    return unpack(pack(Results(FORMAT_VERSION, spec.alpha, data, versions, analyses)))  # plain Python numbers throughout
+    return unpack(
+        pack(Results(FORMAT_VERSION, spec.alpha, data, _versions(), analyses))
+    )  # plain Python numbers throughout
 
 
 def answer(question: Question) -> Analysis:
     method = importlib.import_module(f"lmreport.methods.{METHODS[question.test].module}")
-    with threadpool_limits(1):  # the order of a threaded sum depends on the number of cores
+    with _thread_pools().limit(limits=1):  # the order of a threaded sum depends on the number of cores
         analysis: Analysis = method.run(question)
     test = analysis.focus or analysis.headline
     if test and not analysis.exhibits.null and not test.is_exact and math.isfinite(test.statistic):
         analysis.exhibits.null = null_curve(test)
     return analysis
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {name: version(name) for name in ("lmreport", "numpy", "scipy")} | {"python": platform.python_version()}
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _for_each_analysis(spec: Spec, table: Table, work: Callable[[Question], Outcome]) -> Sequence[Outcome]:

@@ -42,7 +42,13 @@ def coefficients(a: Analysis, *, title: str, labels: Sequence[str], symbol: str,
                 else:
                     middle = (x + float(panel.x(start))) / 2
                     is_short = abs(x - middle) < 14 * len(steps)
-                    panel.note(x + np.sign(x - middle) * 3 if is_short else middle, y + 4, name, RED, float(x < middle) if is_short else 0.5)
+                    panel.note(
+                        x + np.sign(x - middle) * 3 if is_short else middle,
+                        y + 4,
+                        name,
+                        RED,
+                        float(x < middle) if is_short else 0.5,
+                    )
     return panel.sheet
 
 

@@ -39,7 +39,9 @@ def null_distribution(a: Analysis, *, title: str, observed: str, critical: str, 
     place, base = panel.at(test.statistic, 0)
     if x[0] - 1e-9 <= test.statistic <= x[-1] + 1e-9 or (x[0] > test.statistic >= 0 and test.symbol in "Fχ²H"):
         crosses_label = any(-2 < side * (place - panel.x(limit)) < 34 for side, limit, _ in sides)
-        panel.segments(test.statistic, [0, 0.82], test.statistic, [0.6 if crosses_label else 0.82, 1.06], Pen(BLUE, 1.4))
+        panel.segments(
+            test.statistic, [0, 0.82], test.statistic, [0.6 if crosses_label else 0.82, 1.06], Pen(BLUE, 1.4)
+        )
         panel.markers(test.statistic, 0, BLUE)
         panel.note(place, float(panel.y(1.11)), observed, BLUE)
     else:

@@ -11,6 +11,7 @@ from matplotlib.ft2font import FT2Font, LoadFlags
 from lmreport import typeface
 
 SIZE = 9.0
+HAT = "ˆ"  # set over the letter before it
 
 
 class Run(NamedTuple):
@@ -24,7 +25,7 @@ class Run(NamedTuple):
 
     @property
     def width(self) -> float:
-        return self.scale * sum(_advance(character, self.is_italic) for character in self.text)
+        return (self.text != HAT) * self.scale * sum(_advance(character, self.is_italic) for character in self.text)
 
 
 @lru_cache(maxsize=4096)

@@ -16,9 +16,9 @@ def covariance(a: Analysis, *, headings: Sequence[str], largest: str) -> Sheet:
     """σ²I beside V, for the same few rows and on the same scale."""
     assert a.fit
     v, sheet, side = np.array(a.exhibits.covariance), Sheet(150), 126.0
-    cell, top = side / len(v), float(np.abs(v).max())
+    cell = side / len(v)
     for left, matrix, heading in zip((45.0, 225.0), (a.fit.sigma**2 * np.eye(len(v)), v), headings, strict=True):
-        shades = np.sign(matrix) * np.ceil(np.abs(matrix) / top * _SHADES - 1e-9)
+        shades = np.sign(matrix) * np.ceil(np.abs(matrix) / np.abs(v).max() * _SHADES - 1e-9).clip(0, _SHADES)
         for shade in np.unique(shades[shades != 0]).tolist():
             i, j = np.nonzero(shades == shade)
             x, y = left + cell * (j[:, None] + [0, 0.94, 0.94, 0]), 4 + side - cell * (i[:, None] + [0, 0, 0.94, 0.94])

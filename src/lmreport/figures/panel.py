@@ -79,8 +79,14 @@ class Panel:
         words = (word for label in x.labels for word in label.split())
         is_slanted = x.is_categorical and any(lettering.width(w) > room for w in words)
         is_slanted |= x.is_categorical and any(lettering.width(label) > 1.7 * room for label in x.labels)
-        x_labels = [[lettering.shortened(t, 70)] if is_slanted else lettering.wrapped(t, max(room, 70 * (not x.is_categorical))) for t in x.labels]
-        depth = max((lettering.width(lines[0]) * 0.65 + 6 if is_slanted else _LINE * len(lines) for lines in x_labels), default=0)
+        x_labels = [
+            [lettering.shortened(t, 70)] if is_slanted else lettering.wrapped(t, max(room, 70 * (not x.is_categorical)))
+            for t in x.labels
+        ]
+        depth = max(
+            (lettering.width(lines[0]) * 0.65 + 6 if is_slanted else _LINE * len(lines) for lines in x_labels),
+            default=0,
+        )
         x_title = lettering.wrapped(x.title, right - left - 6) if x.title else []
         self.bottom = floor + depth + 7 + (_LINE + 1) * len(x_title)
         if is_slanted:
@@ -94,7 +100,9 @@ class Panel:
             half = lettering.width(line) / 2
             sheet.text(left + 8 + k * _LINE, min((self.bottom + self.top) / 2, self.top - half), line, angle=90)
         if heading:
-            sheet.text((self.left + self.right) / 2, self.top + 7, lettering.shortened(heading, self.right - self.left + 16))
+            sheet.text(
+                (self.left + self.right) / 2, self.top + 7, lettering.shortened(heading, self.right - self.left + 16)
+            )
 
     def x(self, values: ArrayLike) -> Floats:
         share = (np.asarray(values, dtype=float) - self.x_axis.low) / (self.x_axis.high - self.x_axis.low)
@@ -119,7 +127,9 @@ class Panel:
         self.lines(np.r_[along, along[::-1]], np.r_[lower, upper[::-1]], Pen(colour, 0, opacity=opacity))
 
     def markers(self, x: ArrayLike, y: ArrayLike, colour: str, size: float = 5, shape: int = 0) -> None:
-        self.sheet.markers(*np.broadcast_arrays(np.atleast_1d(self.x(x)), self.y(y)), colour=colour, size=size, shape=shape)
+        self.sheet.markers(
+            *np.broadcast_arrays(np.atleast_1d(self.x(x)), self.y(y)), colour=colour, size=size, shape=shape
+        )
 
     def points(self, x: ArrayLike, y: ArrayLike, colour: str = GREY, shape: int = 0, *, among: int = 0) -> None:
         """Observations: smaller and lighter the more there are."""
@@ -161,7 +171,9 @@ class Panel:
         every = max(1, math.ceil(len(labels) * size / (self.top - self.bottom)))
         for place, lines in list(zip(places.tolist(), labels, strict=False))[::every]:
             for k, line in enumerate(lines):
-                self.sheet.text(self.left - 5, place - size / 3 + _LINE * ((len(lines) - 1) / 2 - k), line, 1, size=size)
+                self.sheet.text(
+                    self.left - 5, place - size / 3 + _LINE * ((len(lines) - 1) / 2 - k), line, 1, size=size
+                )
 
 
 def series_pen(k: int, width: float = 1.3) -> Pen:

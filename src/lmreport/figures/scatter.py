@@ -36,7 +36,15 @@ def scatters(
 
 
 def line_coefficients(
-    a: Analysis, *, title: str, column: str, symbol: str, rise: str, step: float, series: str = "", labels: Sequence[str] = ()
+    a: Analysis,
+    *,
+    title: str,
+    column: str,
+    symbol: str,
+    rise: str,
+    step: float,
+    series: str = "",
+    labels: Sequence[str] = (),
 ) -> Sheet:
     """The fitted lines, with residuals, the intercept, a step of the slope and the gaps between groups."""
     scatter = a.exhibits.model_scatter or a.exhibits.scatters[0]
@@ -66,7 +74,9 @@ def line_coefficients(
 
 def _slope(panel: Panel, curve: Curve, step: float, label: str) -> None:
     start = max(curve.x[0], curve.x[0] + 0.85 * (curve.x[-1] - curve.x[0]) - step)
-    low, high = curve.y[0] + (np.array([start, start + step]) - curve.x[0]) * (curve.y[-1] - curve.y[0]) / (np.ptp(curve.x) or 1)
+    low, high = curve.y[0] + (np.array([start, start + step]) - curve.x[0]) * (curve.y[-1] - curve.y[0]) / (
+        np.ptp(curve.x) or 1
+    )
     if np.isfinite(high):
         panel.segments(start, low, start + step, low, Pen(RED, 0.8))
         (x, bottom), (_, top) = panel.at(start + step, low), panel.at(start + step, high)

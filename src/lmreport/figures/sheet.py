@@ -94,14 +94,21 @@ class Sheet:
         self.lines(head.real, head.imag, Pen(colour, 0))
 
     def text(
-        self, x: float, y: float, markup: str, align: float = 0.5, colour: str = INK, size: float = SIZE, angle: float = 0
+        self,
+        x: float,
+        y: float,
+        markup: str,
+        align: float = 0.5,
+        colour: str = INK,
+        size: float = SIZE,
+        angle: float = 0,
     ) -> None:
         """On the baseline at y. `align` is 0 for text that starts at x and 1 for text that ends there."""
         along = complex(math.cos(math.radians(angle)), math.sin(math.radians(angle)))
         at = complex(x, y) - along * align * lettering.width(markup, size)
         for run in lettering.runs(markup):
             indent = run._replace(text=run.text[: len(run.text) - len(run.text.lstrip())]).width  # SVG drops it
-            start = at + along * size * (indent + 1j * run.rise)
+            start = at + along * size * (-0.32 + 0.24j if run.text == lettering.HAT else indent + 1j * run.rise)
             if words := run.text.strip():
                 place = round(start.real, 2), round(start.imag, 2)
                 self.marks.append(_Word(*place, words, run.is_italic, round(size * run.scale, 2), colour, angle))

@@ -30,7 +30,9 @@ def coefficient_table(model: Model, response: Atom | None, alpha: float) -> list
         kind = "aliased" if math.isnan(row.estimate) else _kind(design, column)
         change = _change(row, column, log_base(response)) if kind in ("slope", "difference") else None
         vif = vif if math.isfinite(vif) else ABSENT
-        table.append(Coefficient(*fields_of(row), column_name(parts), parts, kind, moderators[column.term], change, vif))
+        table.append(
+            Coefficient(*fields_of(row), column_name(parts), parts, kind, moderators[column.term], change, vif)
+        )
     return table
 
 

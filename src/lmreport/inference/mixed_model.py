@@ -36,7 +36,9 @@ def fit_blocks(
         for b in blocks
     ]
     fixed = design.matrix.rows()
-    return plain, fit_mixed(fixed if plain.rank == design.p else fixed[:, plain.kept], y, terms, reml=reml, weights=weights)
+    return plain, fit_mixed(
+        fixed if plain.rank == design.p else fixed[:, plain.kept], y, terms, reml=reml, weights=weights
+    )
 
 
 def as_model(

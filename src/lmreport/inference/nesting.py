@@ -17,7 +17,9 @@ def restrictions(larger: LeastSquares, smaller: LeastSquares, smaller_design: De
     cosines = np.zeros((larger.matrix.p, smaller.rank))
     for rows in larger.matrix.blocks(larger.matrix.n):
         basis = smaller.matrix.rows(rows) @ smaller.inverse_root
-        cosines += larger.matrix.rows(rows).T @ (basis if larger.weights is None else basis * larger.weights[rows, None])
+        cosines += larger.matrix.rows(rows).T @ (
+            basis if larger.weights is None else basis * larger.weights[rows, None]
+        )
     cosines = larger.inverse_root.T @ cosines
     outside = np.flatnonzero(1 - np.sum(cosines**2, axis=0) > larger.relative_error + smaller.relative_error)
     if len(outside):

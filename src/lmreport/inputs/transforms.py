@@ -96,9 +96,9 @@ class Transform:
 
     def _polynomial(self, node: Apply, data: Mapping[str, Floats]) -> Floats:
         match node.arguments:
-            case (inner, Number(degree) | Apply("=", (Name("degree"), Number(degree))), *options) if (
-                degree in range(1, 26) and all(option in _RAW for option in options)
-            ):
+            case (inner, Number(degree) | Apply("=", (Name("degree"), Number(degree))), *options) if degree in range(
+                1, 26
+            ) and all(option in _RAW for option in options):
                 x = self._value(inner, data)
             case _:
                 raise refusal(f"'{spell(node)}' is not a polynomial.", "Write poly(x, 2), with a degree up to 25.")

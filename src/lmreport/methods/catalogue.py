@@ -32,7 +32,7 @@ METHODS = {
     "welch-anova": Method("one_way", "y ~ group", "categorical", _COMPARE),
     "ancova": Method("anova", "y ~ covariate + group", "either", _LEAST_SQUARES, _ANY, is_free=True),
     "repeated-anova": Method("repeated", "y ~ a * b", "categorical", _SUBJECT | _COMPARE | {"sum_of_squares"}, _ANY),
-    "regression": Method("regression", "y ~ x", "either", _LEAST_SQUARES | _SIDED, _ANY, is_free=True),
+    "regression": Method("regression", "y ~ x", "either", _LEAST_SQUARES | _SIDED, range(10_000), is_free=True),
     "pearson": Method("correlation", "y ~ x", "numeric", _SIDED),
     "spearman": Method("correlation", "y ~ x", "numeric", frozenset({"alternative"})),
     "wilcoxon": Method("signed_rank", "y ~ 1, " + _PAIRED, "categorical", _SIDED | _SUBJECT, range(2), two_levels=True),

@@ -63,7 +63,9 @@ def run(question: Question) -> Analysis:
         test = _permutation_test(analysis, r, x, hypothesis)
     else:
         test = by_t
-    low, high = hypothesis.interval(*fisher_interval(r, z_error, hypothesis.tail_area), open_end=1.0)
+    low, high = hypothesis.interval(
+        *fisher_interval(r, z_error, hypothesis.tail_area), 1.0 if abs(r) < 1 and n > 3 else NAN
+    )
     analysis.headline = Headline(
         test.symbol, test.statistic, test.df, test.p_value, r, low, high, test.critical, test.critical_low,
         alternative=hypothesis.alternative, null_value=hypothesis.null_value, is_exact=test.is_exact,

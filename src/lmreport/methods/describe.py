@@ -98,7 +98,9 @@ def drawn_values(parts: Sequence[Floats]) -> list[list[float]]:
     """Of a large group, evenly spaced order statistics: they keep its shape and both its extremes."""
     total = sum(map(len, parts))
     counts = [min(len(part), max(5, len(part) * _POINTS_DRAWN // total)) for part in parts]
-    picks = [np.linspace(0, len(part) - 1, count).round().astype(int) for part, count in zip(parts, counts, strict=True)]
+    picks = [
+        np.linspace(0, len(part) - 1, count).round().astype(int) for part, count in zip(parts, counts, strict=True)
+    ]
     return [np.sort(part)[pick].tolist() for part, pick in zip(parts, picks, strict=True)]
 
 

@@ -104,7 +104,9 @@ def summary(fit: LeastSquares) -> FitSummary:
 def overall_test(model: Model, alpha: float) -> Headline:
     """That every coefficient but the intercept is zero."""
     fit = model.least_squares
-    test = test_jointly(model.estimates, fit.root[int(fit.has_intercept) :] * (np.arange(fit.matrix.p) >= fit.has_intercept))
+    test = test_jointly(
+        model.estimates, fit.root[int(fit.has_intercept) :] * (np.arange(fit.matrix.p) >= fit.has_intercept)
+    )
     return nulls.f_test(test.statistic, test.df, test.den_df, alpha)
 
 

@@ -6,13 +6,24 @@ from collections.abc import Sequence
 import numpy as np
 
 from lmreport.arrays import Floats
+from lmreport.errors import refusal
 from lmreport.inference import nulls, terms
 from lmreport.inference.coefficients import coefficient_table
 from lmreport.inference.diagnostics import examine
 from lmreport.inference.mixed_model import as_model, fit_blocks
 from lmreport.inference.model import Model
 from lmreport.inputs.random_design import Block, random_blocks
-from lmreport.methods import cautions, describe, linear, mixed_groups, mixed_shrinkage, mixed_variances, mixed_versus, pictures, term_table
+from lmreport.methods import (
+    cautions,
+    describe,
+    linear,
+    mixed_groups,
+    mixed_shrinkage,
+    mixed_variances,
+    mixed_versus,
+    pictures,
+    term_table,
+)
 from lmreport.methods.question import Question
 from lmreport.methods.routes import Routes
 from lmreport.models.least_squares import fit_least_squares
@@ -33,6 +44,13 @@ def run(question: Question) -> Analysis:
         row.ignoring_groups = error
     analysis.fit = _summary(model, fit, blocks)
     term_table.add_terms(analysis, question, model)
+    if any(row.df and not (row.den_df > 0 and row.statistic >= 0) for row in analysis.terms):
+        raise refusal(
+            "These data are too few for the approximation of the degrees of freedom, which breaks down.",
+            "Simplify the model"
+            + (", or use 'df_method: satterthwaite'." if spec.df_method != "satterthwaite" else "."),
+            "df_method",
+        )
     _add_focus(analysis, model, alpha)
 
     mixed_groups.add_groupings(analysis, blocks, fit, question.y)
@@ -40,7 +58,8 @@ def run(question: Question) -> Analysis:
     mixed_shrinkage.add_worked_group(analysis, question, blocks, fit, question.y - fitted)
     _check_fixed_effects(analysis, question, model, fitted)
     variances = [
-        _random_variance(fit, [point.row_of(block.design)[:, block.positions] for block in blocks]) + fit.sigma**2 / point.weight
+        _random_variance(fit, [point.row_of(block.design)[:, block.positions] for block in blocks])
+        + fit.sigma**2 / point.weight
         for point in question.points
     ]
     linear.add_predictions(analysis, question, model, variances)
@@ -50,7 +69,9 @@ def run(question: Question) -> Analysis:
 
     pictures.add_data(analysis, question, model)
     scaled = (question.y - fitted) / fit.sigma * (1 if question.weights is None else np.sqrt(question.weights))
-    found, analysis.exhibits.residuals = examine(design, fitted, scaled, None, plain.df, describe.drawn_rows(len(scaled)))
+    found, analysis.exhibits.residuals = examine(
+        design, fitted, scaled, None, plain.df, describe.drawn_rows(len(scaled))
+    )
     analysis.diagnostics = found
     analysis.cautions += cautions.of_residuals(found, question, model, is_pooled=True)
     analysis.cautions += cautions.of_coefficients(analysis.coefficients, model)

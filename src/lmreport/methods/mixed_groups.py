@@ -36,7 +36,9 @@ def add_groupings(analysis: Analysis, blocks: Sequence[Block], fit: MixedFit, y:
             analysis.cautions.append(Caution("few_groups", [groups.name], {"count": groups.count}))
     for outer, inner in itertools.combinations(sorted(groupings, key=lambda groups: groups.count), 2):
         found = len(combine([outer.codes, inner.codes], len(y))[1])
-        analysis.grouping_pairs.append(GroupingPair(inner.name, outer.name, found == inner.count, found, outer.count * inner.count))
+        analysis.grouping_pairs.append(
+            GroupingPair(inner.name, outer.name, found == inner.count, found, outer.count * inner.count)
+        )
     analysis.exhibits.clusters = _clusters(groupings[0], y)
 
 
@@ -61,5 +63,7 @@ def _add_effects(analysis: Analysis, blocks: Sequence[Block], fit: MixedFit) -> 
 
 def _clusters(groups: Groups, y: Floats) -> dict[str, list[float]]:
     by_mean = np.argsort(np.bincount(groups.codes, y) / np.bincount(groups.codes), kind="stable")
-    parts = {groups.labels[code]: np.sort(y[groups.codes == code]) for code in by_mean[evenly(groups.count, _GROUPS_DRAWN)]}
+    parts = {
+        groups.labels[code]: np.sort(y[groups.codes == code]) for code in by_mean[evenly(groups.count, _GROUPS_DRAWN)]
+    }
     return {label: values[evenly(len(values), _ROWS_DRAWN)].tolist() for label, values in parts.items()}

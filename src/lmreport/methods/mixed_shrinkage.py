@@ -20,7 +20,9 @@ from lmreport.results.records import Part, Shrinkage
 _GROUPS_DRAWN = 50
 
 
-def add_worked_group(analysis: Analysis, question: Question, blocks: Sequence[Block], fit: MixedFit, residuals: Floats) -> None:
+def add_worked_group(
+    analysis: Analysis, question: Question, blocks: Sequence[Block], fit: MixedFit, residuals: Floats
+) -> None:
     """Henderson's second equation: b = Λ × (the group's own least-squares estimate), Λ = G (G + σ²(ZᵀZ)⁻¹)⁻¹."""
     varying = [block for block, root in zip(blocks, fit._roots, strict=True) if root.any()]
     groups = max(varying or blocks, key=lambda block: block.design.p).groups
@@ -61,7 +63,9 @@ def add_worked_group(analysis: Analysis, question: Question, blocks: Sequence[Bl
 
 
 def _block_diagonal(roots: Sequence[Floats]) -> Floats:
-    return np.block([[a if i == j else np.zeros((len(a), b.shape[1])) for j, b in enumerate(roots)] for i, a in enumerate(roots)])
+    return np.block(
+        [[a if i == j else np.zeros((len(a), b.shape[1])) for j, b in enumerate(roots)] for i, a in enumerate(roots)]
+    )
 
 
 def _first_rows(groups: Groups, blocks: Sequence[Block], count: int, each: int) -> Ints:
@@ -84,7 +88,9 @@ def _z_excerpt(question: Question, groups: Groups, z: Floats, effects: list[list
 
 
 def _covariance(blocks: Sequence[Block], fit: MixedFit, scale: Floats) -> Floats:
-    rows = _first_rows(min((block.groups for block in blocks), key=lambda groups: groups.count), blocks, count=3, each=6)
+    rows = _first_rows(
+        min((block.groups for block in blocks), key=lambda groups: groups.count), blocks, count=3, each=6
+    )
     v = np.diag(fit.sigma**2 / scale[rows] ** 2)
     for block, root in zip(blocks, fit._roots, strict=True):
         spread, codes = block.values[rows] @ root, block.groups.codes[rows]

@@ -22,10 +22,14 @@ def add_components(analysis: Analysis, question: Question, blocks: Sequence[Bloc
         for j, effect in enumerate(effects):
             low, high = NAN, NAN
             is_zero = fit.boundary[k].zero_variance[j]
-            analysis.variance_components.append(VarianceComponent(name, effect, variances[j] ** 0.5, variances[j], low, high, is_zero))
+            analysis.variance_components.append(
+                VarianceComponent(name, effect, variances[j] ** 0.5, variances[j], low, high, is_zero)
+            )
         for i, j in itertools.combinations(range(len(effects)), 2):
             low, high = NAN, NAN
-            analysis.random_correlations.append(RandomCorrelation(name, effects[i], effects[j], fit.correlations[k][i, j], low, high))
+            analysis.random_correlations.append(
+                RandomCorrelation(name, effects[i], effects[j], fit.correlations[k][i, j], low, high)
+            )
     analysis.variance_components.append(VarianceComponent("", [], fit.sigma, fit.sigma**2, NAN, NAN))
 
     assert analysis.fit

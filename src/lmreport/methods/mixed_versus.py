@@ -38,7 +38,9 @@ def likelihood_ratio(
     if df <= 0:
         raise refusal("The model of 'versus' is the same as the full model.", "Leave a term out of it.", "versus")
     statistic = max(0.0, 2 * (larger.log_likelihood - log_likelihood))
-    test = Versus(smaller.text, "χ²", statistic, [df], chi_square_tail(statistic, df), log_likelihood, larger.log_likelihood)
+    test = Versus(
+        smaller.text, "χ²", statistic, [df], chi_square_tail(statistic, df), log_likelihood, larger.log_likelihood
+    )
     test.variances_added = _variances(blocks) - _variances(own_blocks)
     if test.variances_added == 1 and not fixed_added:  # Self and Liang (1987), Stram and Lee (1994)
         test.p_boundary = (test.p_value + chi_square_tail(statistic, df - 1)) / 2
@@ -51,5 +53,7 @@ def _variances(blocks: Sequence[Block]) -> int:
 
 def _lies_within(block: Block, larger: Block) -> bool:
     own, others = ({column_name(effect) for effect in effects_of(each)} for each in (block, larger))
-    is_full_factor = block.design.factors and block.design.terms.terms == larger.design.terms.terms and larger.random.correlated
+    is_full_factor = (
+        block.design.factors and block.design.terms.terms == larger.design.terms.terms and larger.random.correlated
+    )
     return set(block.random.grouping) == set(larger.random.grouping) and (own <= others or bool(is_full_factor))

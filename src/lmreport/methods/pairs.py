@@ -40,7 +40,9 @@ def one_sample(analysis: Analysis, question: Question) -> OneSample:
         names = response.columns[::-1]
         sides = np.column_stack([Transform(Atom(name, Name(name)), sample).values[0] for name in names])
     if sides is not None:
-        analysis.groups = [describe.group([name], side, question.alpha) for name, side in zip(names, sides.T, strict=True)]
+        analysis.groups = [
+            describe.group([name], side, question.alpha) for name, side in zip(names, sides.T, strict=True)
+        ]
         analysis.exhibits.profiles = profiles(sides)
     analysis.differences = describe.group([], y, question.alpha)
     analysis.exhibits.points = describe.drawn_values([y])

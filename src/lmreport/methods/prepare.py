@@ -27,7 +27,9 @@ def prepare(
     with under_key("formula"):
         formula = parse_formula(spec.formula)
     kinds = _kinds_in_file(spec, formula, table, variables)
-    categorical = [a.is_forced_factor or (a.is_column and kinds[a.columns[0]] != "numeric") for a in formula.fixed.atoms]
+    categorical = [
+        a.is_forced_factor or (a.is_column and kinds[a.columns[0]] != "numeric") for a in formula.fixed.atoms
+    ]
     test = spec.test or catalogue.choose(formula, categorical, has_subject=bool(spec.subject))
     rules.check_formula(spec, test, formula)
     sample = select_sample(table, _wanted(spec, test, formula), variables, spec.where)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from lmreport.errors import refusal
 from lmreport.inference import nulls
 from lmreport.inference.effect_sizes import explained_share, fisher_interval
 from lmreport.inference.model import Model
@@ -15,6 +16,8 @@ from lmreport.results.records import EffectSize
 
 
 def run(question: Question) -> Analysis:
+    if not question.design.terms.terms:
+        raise refusal("A regression needs a predictor.", "To test a mean, use 'test: one-sample-t'.", "formula")
     model = linear.fit_question(question)
     fit, design = model.least_squares, model.design
     if fit.is_perfect:
@@ -73,5 +76,7 @@ def _explain_line(analysis: Analysis, question: Question, model: Model) -> None:
     routes, intercept = Routes(analysis, model.least_squares.relative_error), analysis.coefficients[0]
     routes.exact("intercept", float(y.mean()) - slope * mean_x, intercept.estimate, unit=intercept.std_error)
     routes.same_test(nulls.t_test(slope, math.sqrt(variance / sxx), n - 2, question.hypothesis), analysis.headline)
-    marks = [float(transform.at({k: np.array([v]) for k, v in point.numbers.items()})[0, 0]) for point in question.points]
+    marks = [
+        float(transform.at({k: np.array([v]) for k, v in point.numbers.items()})[0, 0]) for point in question.points
+    ]
     analysis.exhibits.scatters = [pictures.straight_line(model, question.alpha, marks, predicts=True)]

@@ -36,7 +36,9 @@ def run(question: Question) -> Analysis:
     between = [atom for atom in factors if atom not in within]
     design = Design(_full_factorial(between), question.sample.take(rows[:, 0]))
     if design.matrix.n_cells == len(rows):
-        raise refusal("Each group has one subject, so nothing is left to measure error.", "Leave out a factor.", "formula")
+        raise refusal(
+            "Each group has one subject, so nothing is left to measure error.", "Leave out a factor.", "formula"
+        )
     sizes = {atom: len(factors[atom].levels) for atom in within}
     wide = question.y[rows] - question.y.mean()
     ss_type = terms.usable_type(fit_least_squares(design, wide[:, 0]), question.spec.sum_of_squares)
@@ -49,7 +51,11 @@ def run(question: Question) -> Analysis:
 
     analysis.within = [atom.text for atom in within]
     analysis.settings |= {"sum_of_squares": str(ss_type), "sum_of_squares_asked": str(question.spec.sum_of_squares)}
-    analysis.working = {"subject_count": len(rows), "condition_count": rows.shape[1], "group_count": design.matrix.n_cells}
+    analysis.working = {
+        "subject_count": len(rows),
+        "condition_count": rows.shape[1],
+        "group_count": design.matrix.n_cells,
+    }
     analysis.working |= {"subject_ss": errors[()], "subject_df": strata[()][0].den_df}
     model = repeated_model.add_cell_model(analysis, question, _full_factorial([*between, *within]), design.matrix.cell)
     by_name = {term_name(term): term for term in model.design.terms.terms}
@@ -68,7 +74,9 @@ def run(question: Question) -> Analysis:
 
 def _with_corrected_df(row: TermTest) -> TermTest:
     epsilon = row.epsilon if row.epsilon > 0 else 1.0
-    return TermTest(row.term, row.variables, row.sum_sq, row.df * epsilon, row.den_df * epsilon, row.statistic, row.p_value)
+    return TermTest(
+        row.term, row.variables, row.sum_sq, row.df * epsilon, row.den_df * epsilon, row.statistic, row.p_value
+    )
 
 
 def _subsets(atoms: Sequence[Atom]) -> list[Term]:
@@ -111,9 +119,13 @@ def _effect_sizes(row: TermTest, all_errors: float, alpha: float) -> list[Effect
     if not math.isfinite(row.statistic):
         return []
     corrected = _with_corrected_df(row)
-    partial = effect_sizes.explained_share("partial_eta_sq", row.statistic, corrected.df, corrected.den_df, alpha, row.term)
+    partial = effect_sizes.explained_share(
+        "partial_eta_sq", row.statistic, corrected.df, corrected.den_df, alpha, row.term
+    )
     own = row.error_sum_sq
-    low, high = (share * own / (share * own + (1 - share) * all_errors) for share in (partial.conf_low, partial.conf_high))
+    low, high = (
+        share * own / (share * own + (1 - share) * all_errors) for share in (partial.conf_low, partial.conf_high)
+    )
     row.generalized_eta_sq = row.sum_sq / (row.sum_sq + all_errors)
     return [partial, EffectSize("generalized_eta_sq", row.generalized_eta_sq, low, high, row.term)]
 

@@ -68,6 +68,8 @@ def _add_diagnostics(analysis: Analysis, question: Question, model: Model, resid
     own[question.subjects.rows] = residuals - residuals.mean(axis=1, keepdims=True)
     if own.std() > 1e-13 * question.y.std():
         drawn, error_df = describe.drawn_rows(len(own)), df * (residuals.shape[1] - 1)
-        found, analysis.exhibits.residuals = examine(model.design, question.y - own, own / own.std(), None, error_df, drawn)
+        found, analysis.exhibits.residuals = examine(
+            model.design, question.y - own, own / own.std(), None, error_df, drawn
+        )
         analysis.diagnostics = found
         analysis.cautions += cautions.of_residuals(found, question, model, is_pooled=False)

@@ -32,7 +32,9 @@ def check_formula(spec: AnalysisSpec, test: str, formula: Formula) -> None:
             raise refusal(cause, "Name the column of subjects with the key 'subject'.", "test")
         raise refusal("With '~ 1' each row is one subject.", "Remove 'subject'.", "subject")
     if spec.subject in fixed.columns:
-        raise refusal(f"'{spec.subject}' is both the subject and a predictor.", "Remove it from the formula.", "formula")
+        raise refusal(
+            f"'{spec.subject}' is both the subject and a predictor.", "Remove it from the formula.", "formula"
+        )
 
 
 def check_keys(spec: AnalysisSpec, test: str) -> None:

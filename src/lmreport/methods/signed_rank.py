@@ -29,7 +29,9 @@ def run(question: Question) -> Analysis:
     signed, is_ranked, tie_sum = _signed_ranks(data.values, data.magnitudes, hypothesis.null_value)
     n, everyone = len(signed), len(data.values)
     if n < 2:
-        raise refusal(f"Only {n} of the values differ from {hypothesis.null_value:g}.", "Check the data and 'null_value'.")
+        raise refusal(
+            f"Only {n} of the values differ from {hypothesis.null_value:g}.", "Check the data and 'null_value'."
+        )
 
     is_exact = n == everyone < 50 and not tie_sum
     null, positive = _null(n, tie_sum, is_exact=is_exact), float(signed[signed > 0].sum())

@@ -21,7 +21,9 @@ def add_terms(analysis: Analysis, question: Question, model: Model) -> None:
     fit, spec = model.least_squares, question.spec
     ss_type = terms.usable_type(fit, spec.sum_of_squares)
     has_sums = spec.standard_errors == "classical" and question.test != "mixed"
-    analysis.terms = terms.term_tests(model, ss_type, question.alpha, mean_square=fit.sigma**2 if has_sums else math.nan)
+    analysis.terms = terms.term_tests(
+        model, ss_type, question.alpha, mean_square=fit.sigma**2 if has_sums else math.nan
+    )
     analysis.settings |= {"sum_of_squares": str(ss_type), "sum_of_squares_asked": str(spec.sum_of_squares)}
     if question.test == "mixed":
         return
@@ -61,7 +63,9 @@ def add_model_comparisons(analysis: Analysis, model: Model) -> None:
             gain = lack_of_fit(columns @ np.linalg.qr(functions.T, mode="complete")[0][:, len(functions) :])
         else:
             base = (), *terms.adjusted_for(design, term, ss_type)
-            gain = lack_of_fit(columns[:, design.columns_of(*base)]) - lack_of_fit(columns[:, design.columns_of(*base, term)])
+            gain = lack_of_fit(columns[:, design.columns_of(*base)]) - lack_of_fit(
+                columns[:, design.columns_of(*base, term)]
+            )
         classical = max(gain, 0) / row.df / fit.sigma**2
         if analysis.settings["standard_errors"] == "classical":
             routes.exact("F", classical, row.statistic, term=row.term)

@@ -37,7 +37,9 @@ class Table:
 
     @property
     def column_heads(self) -> list[str]:
-        return [name for h in self.heads for name in ([f"{h[0]} {part}" for part in h[1:]] if isinstance(h, tuple) else [h])]
+        return [
+            name for h in self.heads for name in ([f"{h[0]} {part}" for part in h[1:]] if isinstance(h, tuple) else [h])
+        ]
 
 
 @dataclass
@@ -46,7 +48,9 @@ class ExhibitList:
     figures: dict[str, Figure] = field(default_factory=dict)
     tables: dict[str, Table] = field(default_factory=dict)
 
-    def figure(self, prefix: str, analysis: Analysis, name: str, kind: str, caller: Callable[[], str], **words: Any) -> Markup:
+    def figure(
+        self, prefix: str, analysis: Analysis, name: str, kind: str, caller: Callable[[], str], **words: Any
+    ) -> Markup:
         sheet, caption = FIGURES[kind](analysis, **{key: _lettered(value) for key, value in words.items()}), caller()
         figure = Figure(f"{prefix}-{name}", len(self.figures) + 1, caption, sheet, sheet.svg())
         self.figures[figure.name] = figure
@@ -57,7 +61,9 @@ class ExhibitList:
             f"<figcaption><b>{label}</b> {caption}</figcaption></figure>"
         )
 
-    def table(self, prefix: str, name: str, heads: Sequence[Any], caller: Callable[[Callable[..., str]], str]) -> Markup:
+    def table(
+        self, prefix: str, name: str, heads: Sequence[Any], caller: Callable[[Callable[..., str]], str]
+    ) -> Markup:
         """The caller adds rows through its argument and gives the caption. A head of None drops its column."""
         rows: list[list[Any]] = []
 
@@ -101,7 +107,11 @@ class ExhibitList:
         position = 0
         for head in table.heads:
             span = len(head) - 1 if isinstance(head, tuple) else 1
-            style = f' colspan="{span}" class="span"' if span > 1 else ' class="text"' * any(is_text[position : position + 1])
+            style = (
+                f' colspan="{span}" class="span"'
+                if span > 1
+                else ' class="text"' * any(is_text[position : position + 1])
+            )
             yield f"<th{style}>{escape(head[0] if isinstance(head, tuple) else head)}</th>"
             position += span
         yield "</tr></thead><tbody>"

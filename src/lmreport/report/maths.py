@@ -11,7 +11,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-_TOKEN = re.compile(r"<n>.*?</n>|<[^>]*>|&#?\w+;|(?:frac|sqrt|paren|matrix)\[|(?:(?<= )to(?= )|df|xx|xy|yy|ij|[A-Z]{2,}|[A-Za-z][a-z]{2,})(?![\u0302\u0304])|.[\u0302\u0304]?", re.DOTALL)
+_TOKEN = re.compile(
+    r"<n>.*?</n>|<[^>]*>|&#?\w+;|(?:frac|sqrt|paren|matrix)\[|(?:(?<= )to(?= )|df|xx|xy|yy|ij|[A-Z]{2,}|[A-Za-z][a-z]{2,})(?![\u0302\u0304])|.[\u0302\u0304]?",
+    re.DOTALL,
+)
 _ITALIC = re.compile(r"[A-Za-zα-ω]|df|xx|xy|yy|ij|SD|SE|SS|MS")
 _ACCENTS = {"\u0302": "ˆ", "\u0304": "¯"}
 _SIGNS = {  # paths in a box of 10 × 100 that is stretched to the content
@@ -36,7 +39,9 @@ class _Box:
 def typeset(html: str) -> str:
     """Replace every formula in a piece of HTML."""
     html = re.sub(r"<m>(.*?)</m>", lambda found: _inline(found[1]), html, flags=re.DOTALL)
-    return re.sub(r"<eq>(.*?)</eq>", lambda found: f'<div class="equation">{_formula(found[1])}</div>', html, flags=re.DOTALL)
+    return re.sub(
+        r"<eq>(.*?)</eq>", lambda found: f'<div class="equation">{_formula(found[1])}</div>', html, flags=re.DOTALL
+    )
 
 
 def _inline(source: str) -> str:

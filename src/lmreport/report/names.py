@@ -19,7 +19,11 @@ def verbatim(text: object) -> Markup:
 
 class Names:
     def __init__(
-        self, analysis: Analysis, declared: Mapping[str, Variable], file_labels: Mapping[str, str], _: Callable[[str], Markup]
+        self,
+        analysis: Analysis,
+        declared: Mapping[str, Variable],
+        file_labels: Mapping[str, str],
+        _: Callable[[str], Markup],
     ) -> None:
         self._variables, self._declared, self._file_labels, self._ = analysis.variables, declared, file_labels, _
         self._groupings = {grouping.name: grouping.columns for grouping in analysis.groupings}

@@ -18,6 +18,7 @@ from lmreport.report.view import Shown, Spelling
 from lmreport.results.document import Results
 
 _NAMING = ("name", "unit", "titled", "level", "term", "column", "grouping", "columns_of", "conditions")
+_IN_BODY = ("summary", "figure", "section")
 _CHINESE = "\u3000-\u303f\u4e00-\u9fff\uff00-\uffef"
 
 
@@ -51,7 +52,7 @@ class Page:
     exhibits: ExhibitList
 
 
-def fill(source: Source) -> Page:
+def fill(source: Source, layout: str = "report.html") -> Page:
     spec, results = source.spec, source.results
     templates, exhibits = environment(spec.language, source.own_templates), ExhibitList(gettext(spec.language))
     shared = {
@@ -69,14 +70,14 @@ def fill(source: Source) -> Page:
             template.render(context, part=part, keep=partial(_keep, section.parts))
     kept: dict[str, Markup] = {}
     context = shared | {"sections": sections, "source": source, "results": results, "keep": partial(_keep, kept)}
-    body = templates.get_template("report.html").render(context)
+    body = templates.get_template(layout).render(context)
 
     def finished(html: str) -> Markup:
         tidy = _tidy(typeset(exhibits.resolved(str(html))))
         return Markup(tidy.replace("<i>p</i>", "<i>P</i>") if spec.language == "zh" else tidy)
 
     for section in sections:
-        section.parts = {name: finished(html) for name, html in section.parts.items() if name != "section"}
+        section.parts = {name: finished(html) for name, html in section.parts.items() if name not in _IN_BODY}
     return Page(source, finished(kept["title"]), finished(body), sections, exhibits)
 
 

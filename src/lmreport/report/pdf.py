@@ -26,7 +26,9 @@ def pdf_document(page: Page) -> bytes:
     html, fonts = html_document(page, styled=False), _fonts()
     files = {SPEC_ATTACHMENT: page.source.spec_text.encode(), RESULTS_ATTACHMENT: to_json(page.source.results)}
     attachments = [
-        weasyprint.Attachment(string=content, name=name, description=name, created=_NO_DATE, modified=_NO_DATE, relationship=role)
+        weasyprint.Attachment(
+            string=content, name=name, description=name, created=_NO_DATE, modified=_NO_DATE, relationship=role
+        )
         for (name, content), role in zip(files.items(), ("Source", "Data"), strict=True)
     ]
     with _refusing_missing_glyphs():

@@ -116,7 +116,9 @@ class Spelling:
         usual = numbers.decimals_for(scale, 2) if scale else numbers.decimals_for(centre, 6 if centre else 1)
         if "sd" in owner and "mean" not in owner and centre:
             usual = numbers.decimals_for(centre, 4)
-        decimals = most = self._agreed(centre, usual) if name not in ("median", "lower_quartile", "upper_quartile") else usual
+        decimals = most = (
+            self._agreed(centre, usual) if name not in ("median", "lower_quartile", "upper_quartile") else usual
+        )
         null = get("null_value", 0.0)
         while name.startswith("conf") and value != null and round(value, most) == null and most < decimals + 3:
             most += 1

@@ -1,0 +1,142 @@
+"""The Python interface: fit a model, or run one analysis on a data frame."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import msgspec
+import pandas as pd
+
+from lmreport.errors import refusal, under_key
+from lmreport.estimate import estimate_table
+from lmreport.inference.mixed_model import as_model, fit_blocks
+from lmreport.inference.model import Model, column_name, parts_of
+from lmreport.inputs.formula import parse_formula
+from lmreport.inputs.random_design import random_blocks
+from lmreport.inputs.spec import DataSource, Spec
+from lmreport.inputs.spec_file import validate_analysis, validate_variables
+from lmreport.inputs.tables import table_from_frame
+from lmreport.methods.linear import fit_question
+from lmreport.methods.prepare import prepare
+from lmreport.results.document import Results, to_json
+
+_FIT_KEYS = {"weights", "where", "standard_errors", "estimation", "df_method"}
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    """A least-squares or mixed model."""
+
+    formula: str
+    n: int
+    n_dropped: int
+    log_likelihood: float
+    sigma: float
+    singular: bool
+    _model: Model
+    _alpha: float
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        design, columns = self._model.design, self._model.coefficient_values().columns(self._alpha)
+        del columns["critical"]
+        return pd.DataFrame({"term": [column_name(parts_of(design, column)) for column in design.columns], **columns})
+
+    def __repr__(self) -> str:
+        notes = f"{self.n:,} rows, {self.n_dropped:,} dropped" + ", singular fit" * self.singular
+        return f"{self.formula} ({notes})\n{self.coefficients.to_string(index=False)}"
+
+
+def fit(
+    formula: str, data: pd.DataFrame, *, alpha: float = 0.05, variables: Mapping[str, Any] | None = None, **keys: Any
+) -> FittedModel:
+    """Fit by least squares or, if the formula has a random term, as a mixed model.
+
+    `keys` are those of a spec: weights, where, standard_errors, estimation and df_method.
+    """
+    if unknown := sorted(set(keys) - _FIT_KEYS):
+        raise refusal(f"fit() does not take '{unknown[0]}'.", "Use analyze() for tests, predictions and comparisons.")
+    with under_key("formula"):
+        test = "mixed" if parse_formula(formula).random else "regression"
+    spec = validate_analysis({"id": "fit", "test": test, "formula": formula, **keys})
+    question = prepare(spec, table_from_frame(data), validate_variables(variables), _checked(alpha), frozenset())
+    counts = question.formula.text, question.sample.n, sum(question.rows.dropped.values())
+    if test == "regression":
+        model = fit_question(question)
+        return FittedModel(*counts, model.least_squares.log_likelihood, model.least_squares.sigma, False, model, alpha)
+    blocks = random_blocks(question.formula, question.sample)
+    plain, mixed = fit_blocks(question.design, question.y, blocks, question.weights, reml=spec.estimation == "reml")
+    model = as_model(question.design, plain, mixed, spec.df_method)
+    return FittedModel(*counts, mixed.log_likelihood, mixed.sigma, mixed.singular, model, alpha)
+
+
+class Result:
+    """One analysis. Its attributes are the fields of results.json, with tables as data frames."""
+
+    def __init__(self, spec: Spec, results: Results) -> None:
+        self._spec, self._results = spec, results
+        (self._analysis,) = results.analyses.values()
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._analysis.__struct_fields__:
+            raise AttributeError(f"An analysis has no '{name}'")
+        value = getattr(self._analysis, name)
+        is_table = isinstance(value, list) and name not in ("predictors", "factors", "within")
+        return pd.DataFrame(msgspec.to_builtins(value)) if is_table else value
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._analysis.__struct_fields__]
+
+    def to_dict(self) -> dict[str, Any]:
+        """As it would stand in results.json."""
+        analysis: dict[str, Any]
+        (analysis,) = msgspec.json.decode(to_json(self._results))["analyses"].values()
+        return analysis
+
+    @cached_property
+    def _page(self) -> Any:
+        from lmreport.report.page import Source, fill
+
+        return fill(Source("analysis", self._spec, self._results), "notebook.html")
+
+    def _repr_html_(self) -> str:
+        from lmreport.report.webpage import html_fragment
+
+        return html_fragment(self._page)
+
+    def __repr__(self) -> str:
+        from lmreport.report.exhibit_list import plain
+
+        parts = self._page.sections[0].parts
+        return "\n".join(
+            plain(html) for name, html in parts.items() if name.startswith(("title", "finding", "caution"))
+        )
+
+
+def analyze(
+    data: pd.DataFrame,
+    *,
+    formula: str,
+    alpha: float = 0.05,
+    variables: Mapping[str, Any] | None = None,
+    language: Literal["en", "zh"] = "en",
+    detail: Literal["full", "brief"] = "full",
+    **keys: Any,
+) -> Result:
+    """Run one analysis. `keys` are those of an analysis in a spec."""
+    spec = Spec(
+        data=DataSource(path="data"),
+        alpha=_checked(alpha),
+        variables=validate_variables(variables),
+        language=language,
+        detail=detail,
+        analyses=[validate_analysis({"id": "analysis", "formula": formula, **keys})],
+    )
+    return Result(spec, estimate_table(spec, table_from_frame(data)))
+
+
+def _checked(alpha: float) -> float:
+    if not 0 < alpha < 1:
+        raise refusal(f"'alpha' is {alpha}.", "It must lie between 0 and 1.")
+    return alpha
