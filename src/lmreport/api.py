@@ -90,9 +90,8 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """As it would stand in results.json."""
-        analysis: dict[str, Any]
         (analysis,) = msgspec.json.decode(to_json(self._results))["analyses"].values()
-        return analysis
+        return dict(analysis)
 
     @cached_property
     def _page(self) -> Any:

@@ -97,7 +97,8 @@ def partition(a: Analysis, *, title: str, headings: Sequence[str]) -> Sheet:
     x, means = np.arange(len(y)) + 2.0 * group, np.array([g.mean for g in a.groups])[group]
     grand, sheet = a.variables[a.response].mean, Sheet(135)
     y_axis = numeric([y], title)
-    for k, (start, end, colour) in enumerate([(grand, y, GREY), (grand, means, RED), (means, y, BLUE)]):
+    overall = np.full(len(y), grand)
+    for k, (start, end, colour) in enumerate([(overall, y, GREY), (overall, means, RED), (means, y, BLUE)]):
         axis = y_axis if k == 0 else Axis(y_axis.low, y_axis.high, [], [])
         edges = (0, 178, 314, 450)[k : k + 2]
         panel = Panel(sheet, Axis(-2, x[-1] + 2, [], []), axis, edges[0], edges[1], heading=headings[k])

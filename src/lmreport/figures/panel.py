@@ -4,6 +4,7 @@ import datetime
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
@@ -28,7 +29,7 @@ class Axis:
 
 
 def numeric(
-    values: Iterable[ArrayLike], title: str = "", *, ticks: int = 5, pad: float = 0.05, date_origin: str | None = None
+    values: Iterable[Any], title: str = "", *, ticks: int = 5, pad: float = 0.05, date_origin: str | None = None
 ) -> Axis:
     known = np.concatenate([np.ravel(np.asarray(part, dtype=float)) for part in values])
     known = known[np.isfinite(known)]
@@ -106,11 +107,11 @@ class Panel:
 
     def x(self, values: ArrayLike) -> Floats:
         share = (np.asarray(values, dtype=float) - self.x_axis.low) / (self.x_axis.high - self.x_axis.low)
-        return self.left + np.clip(share, 0, 1) * (self.right - self.left)
+        return np.asarray(self.left + np.clip(share, 0, 1) * (self.right - self.left))
 
     def y(self, values: ArrayLike) -> Floats:
         share = (np.asarray(values, dtype=float) - self.y_axis.low) / (self.y_axis.high - self.y_axis.low)
-        return self.bottom + np.clip(share, 0, 1) * (self.top - self.bottom)
+        return np.asarray(self.bottom + np.clip(share, 0, 1) * (self.top - self.bottom))
 
     def at(self, x: float, y: float) -> tuple[float, float]:
         return float(self.x(x)), float(self.y(y))
@@ -127,9 +128,8 @@ class Panel:
         self.lines(np.r_[along, along[::-1]], np.r_[lower, upper[::-1]], Pen(colour, 0, opacity=opacity))
 
     def markers(self, x: ArrayLike, y: ArrayLike, colour: str, size: float = 5, shape: int = 0) -> None:
-        self.sheet.markers(
-            *np.broadcast_arrays(np.atleast_1d(self.x(x)), self.y(y)), colour=colour, size=size, shape=shape
-        )
+        xs, ys = np.broadcast_arrays(np.atleast_1d(self.x(x)), self.y(y))
+        self.sheet.markers(xs, ys, colour, size, shape)
 
     def points(self, x: ArrayLike, y: ArrayLike, colour: str = GREY, shape: int = 0, *, among: int = 0) -> None:
         """Observations: smaller and lighter the more there are."""

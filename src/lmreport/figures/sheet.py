@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Literal
 
 import numpy as np
 from matplotlib import rc_context
@@ -115,7 +116,7 @@ class Sheet:
             at += along * size * run.width
 
     def play(self, renderer: RendererBase, families: tuple[str, ...] = (typeface.SERIF, "serif")) -> None:
-        scale = float(renderer.points_to_pixels(1.0))
+        scale = np.asarray(renderer.points_to_pixels(1.0)).item()
         transform = Affine2D().scale(scale)
         for mark in self.marks:
             context = renderer.new_gc()
@@ -147,5 +148,5 @@ class Sheet:
 
 @cache
 def _font(families: tuple[str, ...], is_italic: bool, size: float) -> FontProperties:
-    style = "italic" if is_italic else "normal"
+    style: Literal["italic", "normal"] = "italic" if is_italic else "normal"
     return FontProperties(family=list(families), style=style, variant="normal", weight="normal", size=size)

@@ -10,6 +10,7 @@ from scipy import special
 from lmreport.arrays import Floats, Mask
 from lmreport.inference.nulls import NAN, f_tail, t_critical
 from lmreport.models.estimates import Estimates
+from lmreport.models.reduction import upper_triangle
 from lmreport.results.records import Estimate
 
 
@@ -23,7 +24,7 @@ class Values:
 
     @property
     def statistic(self) -> Floats:
-        return self.estimate / np.where(self.std_error > 0, self.std_error, NAN)
+        return np.asarray(self.estimate / np.where(self.std_error > 0, self.std_error, NAN))
 
     @property
     def p_value(self) -> Floats:
@@ -78,7 +79,7 @@ def test_jointly(estimates: Estimates, functions: Floats) -> JointTest:
     if not count:
         return JointTest(NAN, 0, NAN)
     den_df, scale = estimates.df.of_joint_test(functions)
-    root = np.linalg.qr(spread.T, mode="r")
+    root = upper_triangle(spread.T)
     if len(root) < count or not (np.abs(np.diag(root)) > 1e-13 * np.linalg.norm(spread, axis=1)).all():
         return JointTest(NAN, count, den_df)
     whitened = np.linalg.solve(root.T, functions @ estimates.coefficients)

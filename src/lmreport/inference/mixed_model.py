@@ -27,7 +27,7 @@ def fit_blocks(
     """Least squares comes first, to find the aliased columns."""
     if len(y) * design.p > limits.MIXED_FIXED_CELLS:
         raise refusal(
-            f"The fixed part has {len(y):,} rows and {design.p:,} columns; the limit is {limits.MIXED_FIXED_CELLS:,} cells.",
+            f"The fixed part has {len(y):,} × {design.p:,} cells; the limit is {limits.MIXED_FIXED_CELLS:,}.",
             "An id column used as a factor is the usual cause: make it a grouping, as in (1 | id).",
         )
     plain = fit_least_squares(design, y, weights, refine=False)

@@ -28,7 +28,7 @@ class Hypothesis:
         return float({"less": lower_tail, "greater": upper_tail}.get(self.alternative, both))
 
     def p_of_z(self, z: float) -> float:
-        return self.p_value(special.ndtr(z), special.ndtr(-z))
+        return self.p_value(float(special.ndtr(z)), float(special.ndtr(-z)))
 
     def interval(self, low: float, high: float, open_end: float = math.inf) -> tuple[float, float]:
         return -open_end if self.alternative == "less" else low, open_end if self.alternative == "greater" else high

@@ -52,7 +52,8 @@ def random_blocks(formula: Formula, sample: Sample) -> list[Block]:
         design = Design(random.effects, sample, centre=False)
         if design.p > limits.RANDOM_EFFECTS:
             raise refusal(
-                f"Each '{groupings[key].name}' would have {design.p:,} random effects; the limit is {limits.RANDOM_EFFECTS}.",
+                f"Each '{groupings[key].name}' would have {design.p:,} random effects; "
+                f"the limit is {limits.RANDOM_EFFECTS}.",
                 "A factor with many levels belongs right of the bar, as in (1 | group:factor).",
             )
         values = design.user_matrix.rows()

@@ -18,7 +18,7 @@ def run(question: Question) -> Analysis:
     design = question.design
     if question.test == "ancova" and not (design.factors and design.numerics):
         raise refusal(
-            f"ANCOVA needs a factor and a numeric covariate, but this formula has no {'covariate' if design.factors else 'factor'}.",
+            "ANCOVA needs a factor and a numeric covariate, but this formula lacks one of them.",
             "Declare groups that are coded as numbers with 'type: categorical', or choose 'anova' or 'regression'.",
             "formula",
         )

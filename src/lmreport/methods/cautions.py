@@ -34,7 +34,7 @@ def of_coefficients(table: list[Coefficient], model: Model) -> list[Caution]:
         factors = [k for k, atom in enumerate(design.factors) if atom in term]
         possible = math.prod(len(design.factors[atom].levels) for atom in term if atom in design.factors)
         empty = possible - len(np.unique(design.matrix.cell_levels[:, factors], axis=0)) if factors else 0
-        values = {"count": empty or aliased.count(term), "possible": possible}
+        values: dict[str, float] = {"count": empty or aliased.count(term), "possible": possible}
         cautions.append(Caution("empty_cell" if empty else "aliased", [term_name(term)], values))
     if inflated := {row.term: row.vif for row in table if row.vif > 10}:
         cautions.append(Caution("collinearity", list(inflated), {"vif": max(inflated.values())}))

@@ -36,8 +36,9 @@ def fit_model(design: Design, y: Floats, weights: Floats | None = None, *, robus
     if not robust or fit.is_perfect:
         return Model(design, fit.estimates(), fit)
     if fit.leverage.max() > 1 - 1e-9:
+        row = design.sample.row_numbers[fit.leverage.argmax()]
         raise refusal(
-            f"Row {design.sample.row_numbers[fit.leverage.argmax()]} alone decides a coefficient, so HC3 is not defined.",
+            f"Row {row} alone decides a coefficient, so HC3 is not defined.",
             "Merge or leave out its level, or use classical standard errors.",
             "standard_errors",
         )
@@ -119,6 +120,10 @@ def perfect_fit(question: Question, model: Model) -> Analysis:
     """Without scatter there is an equation to report, but no test."""
     analysis = describe.start(question, "perfect")
     add_model(analysis, question, model)
+    fit = model.least_squares
+    for row, size in zip(analysis.coefficients, fit.noise.tolist(), strict=True):
+        if abs(row.estimate) * size < 1e-13 * math.sqrt(fit.total_ss):  # what rounding left of a zero
+            row.estimate = row.conf_low = row.conf_high = 0.0
     add_requests(analysis, question, model)
     pictures.add_data(analysis, question, model)
     analysis.cautions.insert(0, Caution("perfect_fit"))

@@ -27,11 +27,17 @@ def add_groupings(analysis: Analysis, blocks: Sequence[Block], fit: MixedFit, y:
         own, sizes = [block for block in blocks if block.groups is groups], np.bincount(groups.codes)
         analysis.groupings.append(
             Grouping(
-                groups.name, [factor.name for factor in groups.factors], groups.count, int(sizes.min()), int(sizes.max()),
-                [effect for block in own for effect in effects_of(block)], len(own) > 1,
-                len(groups.factors[-1].levels), p_values.get(groups.name, NAN),
+                groups.name,
+                [factor.name for factor in groups.factors],
+                groups.count,
+                int(sizes.min()),
+                int(sizes.max()),
+                [effect for block in own for effect in effects_of(block)],
+                len(own) > 1,
+                len(groups.factors[-1].levels),
+                p_values.get(groups.name, NAN),
             )
-        )  # fmt: skip
+        )
         if groups.count < _FEW_GROUPS:
             analysis.cautions.append(Caution("few_groups", [groups.name], {"count": groups.count}))
     for outer, inner in itertools.combinations(sorted(groupings, key=lambda groups: groups.count), 2):

@@ -47,18 +47,24 @@ def add_worked_group(
     weight = root @ np.linalg.solve(u.T @ u + fit.sigma**2 * np.eye(root.shape[1]), u.T @ weighted)
     effects = [effect for j in chosen for effect in effects_of(blocks[j])]
     analysis.shrinkage = Shrinkage(
-        groups.name, groups.labels[code], len(rows), effects, (root @ root.T).tolist(), weight.tolist(), own[k].tolist(),
+        groups.name,
+        groups.labels[code],
+        len(rows),
+        effects,
+        (root @ root.T).tolist(),
+        weight.tolist(),
+        own[k].tolist(),
         modes[code].tolist(),
-    )  # fmt: skip
+    )
     routes, sizes = Routes(analysis, 1e-6), np.abs(weight) @ np.abs(own[k]) + np.linalg.norm(root, axis=1)
     for effect, by_formula, by_model, size in list(zip(effects, weight @ own[k], modes[code], sizes, strict=True))[:4]:
         routes.exact("effect", by_formula, by_model, unit=size, term=column_name(effect))
     if is_identified.any():
         analysis.exhibits.pull = Pull(own[is_identified].tolist(), modes[codes[is_identified]].tolist())
 
-    rows = _first_rows(groups, blocks, count=2, each=3)
-    analysis.exhibits.design = describe.excerpt(question.design, question.y, rows)
-    analysis.exhibits.random_design = _z_excerpt(question, groups, z, effects, rows)
+    shown = _first_rows(groups, blocks, count=2, each=3)
+    analysis.exhibits.design = describe.excerpt(question.design, question.y, shown)
+    analysis.exhibits.random_design = _z_excerpt(question, groups, z, effects, shown)
     analysis.exhibits.covariance = _covariance(blocks, fit, scale).tolist()
 
 
@@ -81,10 +87,14 @@ def _z_excerpt(question: Question, groups: Groups, z: Floats, effects: list[list
     shown, codes = min(len(effects), 3), groups.codes[rows]
     values = np.hstack([z[rows, :shown] * (codes == code)[:, None] for code in (0, 1)])
     return Excerpt(
-        question.sample.row_numbers[rows].tolist(), [[groups.labels[code]] for code in codes], question.y[rows].tolist(),
-        effects[:shown] * 2, values.tolist(), groups.count * len(effects) - 2 * shown,
+        question.sample.row_numbers[rows].tolist(),
+        [[groups.labels[code]] for code in codes],
+        question.y[rows].tolist(),
+        effects[:shown] * 2,
+        values.tolist(),
+        groups.count * len(effects) - 2 * shown,
         [groups.labels[code] for code in (0, 1) for _ in range(shown)],
-    )  # fmt: skip
+    )
 
 
 def _covariance(blocks: Sequence[Block], fit: MixedFit, scale: Floats) -> Floats:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from lmreport.inference.mixed_model import effects_of
-from lmreport.inference.nulls import NAN
 from lmreport.inputs.formula import Formula, Term, Terms, term_name
 from lmreport.inputs.random_design import Block
 from lmreport.methods.question import Question
@@ -16,25 +15,26 @@ from lmreport.results.records import Caution, EffectSize, RandomCorrelation, Var
 
 
 def add_components(analysis: Analysis, question: Question, blocks: Sequence[Block], fit: MixedFit) -> None:
-    analysis.settings["interval_method"] = "profile"
+    intervals = fit.intervals(1 - question.alpha)
+    analysis.settings["interval_method"] = intervals.method
     for k, block in enumerate(blocks):
         name, effects, variances = block.groups.name, effects_of(block), np.diag(fit.covariances[k])
         for j, effect in enumerate(effects):
-            low, high = NAN, NAN
+            low, high = intervals.sds[k][j]
             is_zero = fit.boundary[k].zero_variance[j]
             analysis.variance_components.append(
                 VarianceComponent(name, effect, variances[j] ** 0.5, variances[j], low, high, is_zero)
             )
         for i, j in itertools.combinations(range(len(effects)), 2):
-            low, high = NAN, NAN
+            low, high = intervals.correlations[k][i, j]
             analysis.random_correlations.append(
                 RandomCorrelation(name, effects[i], effects[j], fit.correlations[k][i, j], low, high)
             )
-    analysis.variance_components.append(VarianceComponent("", [], fit.sigma, fit.sigma**2, NAN, NAN))
+    analysis.variance_components.append(VarianceComponent("", [], fit.sigma, fit.sigma**2, *intervals.sigma))
 
     assert analysis.fit
     between = analysis.fit.conditional_r_squared - analysis.fit.marginal_r_squared
-    analysis.effect_sizes = [EffectSize("icc", between / (1 - analysis.fit.marginal_r_squared), NAN, NAN)]
+    analysis.effect_sizes = [EffectSize("icc", between / (1 - analysis.fit.marginal_r_squared), *intervals.total_icc)]
     analysis.working["between_variance"] = between / (1 - analysis.fit.conditional_r_squared) * fit.sigma**2
     if fit.singular:
         dependent = [block.groups.name for block, edge in zip(blocks, fit.boundary, strict=True) if edge.rank_deficient]
@@ -57,7 +57,8 @@ def _simpler_formula(formula: Formula, blocks: Sequence[Block], fit: MixedFit) -
         if varying:
             effects = Terms(() in varying, tuple(term for term in random.effects.terms if term in varying))
             is_correlated = random.correlated and not any(edge.rank_deficient for _, edge in own)
-            text += f" + ({_side(effects)} {'|' if is_correlated or len(varying) == 1 else '||'} {term_name(random.grouping)})"
+            bar = "|" if is_correlated or len(varying) == 1 else "||"
+            text += f" + ({_side(effects)} {bar} {term_name(random.grouping)})"
     return "" if text == formula.text else text
 
 

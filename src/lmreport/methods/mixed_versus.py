@@ -26,7 +26,7 @@ def likelihood_ratio(
     for block in own_blocks:
         if not any(_lies_within(block, larger) for larger in blocks):
             raise refusal(
-                f"The model of 'versus' is not inside the full model, which lacks its random term for '{block.groups.name}'.",
+                f"The model of 'versus' has a random term that the full model lacks, for '{block.groups.name}'.",
                 "Make 'versus' by leaving terms or correlations out of the formula.",
                 "versus",
             )

@@ -33,7 +33,7 @@ def one_sample(analysis: Analysis, question: Question) -> OneSample:
         y, magnitudes, sample = sides[:, 1] - sides[:, 0], magnitudes[rows].sum(axis=1), sample.take(rows[:, 0])
         if np.ptp(y) <= 1e-15 * magnitudes.max() and question.test == "paired-t":
             raise refusal(
-                f"The difference in '{analysis.response}' is {y[0]:.12g} for every subject, so it has no standard error.",
+                f"The difference in '{analysis.response}' is {y[0]:.12g} for every subject, so it has no spread.",
                 "Check the data; the signed-rank test ('wilcoxon') needs no spread.",
             )
     elif response.function == "difference":

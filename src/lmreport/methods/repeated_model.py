@@ -17,6 +17,7 @@ from lmreport.methods.question import Question
 from lmreport.models.estimates import ResidualDf
 from lmreport.models.least_squares import fit_least_squares
 from lmreport.models.matrix import combine
+from lmreport.models.reduction import upper_triangle
 from lmreport.results.document import Analysis
 
 
@@ -27,7 +28,7 @@ def add_cell_model(analysis: Analysis, question: Question, terms: Terms, group: 
     fit = fit_least_squares(design, question.y)
     sizes, first_of_group = np.bincount(group), np.unique(group, return_index=True)[1]
     df, residuals = len(rows) - len(sizes), fit.residuals[rows]
-    spread = np.linalg.qr(residuals, mode="r").T / np.sqrt(df)
+    spread = upper_triangle(residuals).T / np.sqrt(df)
     root = np.hstack([
         fit.inverse_root @ (design.matrix.rows(rows[subject]) @ fit.inverse_root).T @ spread * np.sqrt(size)
         for subject, size in zip(first_of_group, sizes, strict=True)

@@ -62,7 +62,7 @@ def check_levels(test: str, formula: Formula, sample: Sample) -> None:
         factor = sample.factor(formula.fixed.columns[0])
         if len(factor.levels) > 2:
             raise refusal(
-                f"'{test}' compares two levels, but '{factor.name}' has {len(factor.levels):,}: {listing(factor.levels)}.",
+                f"'{test}' compares two levels, but '{factor.name}' has {listing(factor.levels)}.",
                 "Keep two with 'where', or choose a test for several groups.",
                 "formula",
             )
@@ -75,7 +75,8 @@ def check_response(response: Transform | None, n: int) -> None:
         raise refusal(f"The response '{response.atom.text}' has several columns.", "Use one number for each row.")
     if response and (response.is_constant or response.values.std() <= 1e-15 * response.magnitude().min()):
         raise refusal(
-            f"'{response.atom.text}' is {response.values[0, 0]:.12g} in all {n:,} analysed rows, so nothing can be tested.",
+            f"'{response.atom.text}' is {response.values[0, 0]:.12g} in all {n:,} analysed rows, "
+            "so nothing can be tested.",
             "Check the column and 'where'.",
         )
 

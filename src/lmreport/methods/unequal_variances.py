@@ -34,8 +34,10 @@ def with_own_variances(model: Model) -> Model:
     fit = model.least_squares
     sizes = np.bincount(fit.matrix.cell)
     variances = np.bincount(fit.matrix.cell, fit.residuals**2 / (1 - fit.leverage)) / sizes**2
-    root = np.rint(np.linalg.inv(fit.matrix.patterns(slice(None)).astype(float))) * np.sqrt(variances)
-    return replace(model, estimates=replace(model.estimates, covariance_root=root, df=WelchDf(root, sizes - 1.0)))
+    root: Floats = np.rint(np.linalg.inv(fit.matrix.patterns(slice(None)).astype(float))) * np.sqrt(variances)
+    return replace(
+        model, estimates=replace(model.estimates, covariance_root=root, df=WelchDf(root, sizes.astype(float) - 1))
+    )
 
 
 def require_variances(analysis: Analysis, pooled_test: str, *, positive: bool) -> None:

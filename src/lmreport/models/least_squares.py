@@ -98,7 +98,7 @@ class LeastSquares:
             return self.refined_residuals
         slopes = self.coefficients.copy()
         slopes[: self.has_intercept] = 0
-        return self.response - self.coefficients[: self.has_intercept].sum() - self.matrix.times(slopes)
+        return self.response - float(self.coefficients[: self.has_intercept].sum()) - self.matrix.times(slopes)
 
     @cached_property
     def leverage(self) -> Floats:

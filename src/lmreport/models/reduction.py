@@ -49,12 +49,18 @@ def _rows_with_common_slopes(matrix: ModelMatrix, size: int) -> Iterator[tuple[i
         yield int(matrix.cell[rows[0]]), [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
+def upper_triangle(matrix: Floats) -> Floats:
+    """The R of a QR decomposition."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
 def _stacked_qr(blocks: Iterable[Floats], width: int) -> Floats:
-    stack, height = [np.zeros((0, width))], 0
+    stack: list[Floats] = [np.zeros((0, width))]
+    height = 0
     for block in blocks:
-        stack.append(np.linalg.qr(block, mode="r") if len(block) > 4 * width else block)
+        stack.append(upper_triangle(block) if len(block) > 4 * width else block)
         height += len(stack[-1])
         if height > max(4 * width, 1024):
-            stack, height = [np.linalg.qr(np.vstack(stack), mode="r")], width
-    reduced = np.linalg.qr(np.vstack(stack), mode="r")
+            stack, height = [upper_triangle(np.vstack(stack))], width
+    reduced = upper_triangle(np.vstack(stack))
     return np.vstack([reduced, np.zeros((width - len(reduced), width))])

@@ -25,8 +25,8 @@ class _Loader(jinja2.FileSystemLoader):
         self._packaged, self._catalogue = jinja2.FileSystemLoader(TEMPLATES), read_catalogue(TEMPLATES, language)
 
     def get_source(self, environment: jinja2.Environment, template: str) -> tuple[str, str, Callable[[], bool]]:
-        loader = self._packaged if template.startswith("lmreport/") else super()
-        source, path, is_current = loader.get_source(environment, template.removeprefix("lmreport/"))
+        read = self._packaged.get_source if template.startswith("lmreport/") else super().get_source
+        source, path, is_current = read(environment, template.removeprefix("lmreport/"))
         return translated(source, self._catalogue), path, is_current
 
 
@@ -61,13 +61,25 @@ def environment(language: str, own_templates: Path | None = None) -> jinja2.Envi
     made.globals.update(_=_, m=Markup("<m>{}</m>").format, language=language, round_step=_round_step)
     made.tests["known"] = lambda value: value is not None and math.isfinite(value)
     made.filters.update(
-        listed=listed, verbatim=verbatim, markdown=_markdown, relation=_relation, operand=_operand, added=_added,
-        apa=lambda html: Markup(re.sub(r"(−?)<z>0</z>(\.\d+)", r'<span class="whole">\1\2</span>', html)) if language == "en" else html,
-        as_given=lambda value: Markup(numbers.trimmed(value, 10)), percent=lambda share: Markup(numbers.percent(share)),
-        html=Markup("{}").format, shell_word=lambda word: verbatim(shlex.quote(word)),
+        added=_added,
+        apa=_without_leading_zeros if language == "en" else Markup,
+        as_given=lambda value: Markup(numbers.trimmed(value, 10)),
+        html=Markup("{}").format,
+        listed=listed,
+        markdown=_markdown,
+        operand=_operand,
+        percent=lambda share: Markup(numbers.percent(share)),
+        relation=_relation,
+        shell_word=lambda word: verbatim(shlex.quote(word)),
+        verbatim=verbatim,
         verbatim_html=lambda html: Markup("<n>{}</n>").format(Markup(re.sub("</?n>", "", html))),
-    )  # fmt: skip
+    )
     return made
+
+
+def _without_leading_zeros(html: str) -> Markup:
+    """APA style, for what cannot exceed 1. A line must not break after the bare point."""
+    return Markup(re.sub(r"(−?)<z>0</z>(\.\d+)", r'<span class="whole">\1\2</span>', html))
 
 
 def _relation(value: Any) -> Markup:

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 _TOKEN = re.compile(
-    r"<n>.*?</n>|<[^>]*>|&#?\w+;|(?:frac|sqrt|paren|matrix)\[|(?:(?<= )to(?= )|df|xx|xy|yy|ij|[A-Z]{2,}|[A-Za-z][a-z]{2,})(?![\u0302\u0304])|.[\u0302\u0304]?",
+    r"<n>.*?</n>|<[^>]*>|&#?\w+;|(?:frac|sqrt|paren|matrix)\["
+    r"|(?:(?<= )to(?= )|df|xx|xy|yy|ij|[A-Z]{2,}|[A-Za-z][a-z]{2,})(?![\u0302\u0304])|.[\u0302\u0304]?",
     re.DOTALL,
 )
 _ITALIC = re.compile(r"[A-Za-zα-ω]|df|xx|xy|yy|ij|SD|SE|SS|MS")
@@ -93,7 +94,8 @@ def _box(token: str, tokens: Iterator[str]) -> _Box:
 def _fraction(top: _Box, bottom: _Box) -> _Box:
     """An inline block stands on its last line, so lowering that line puts the bar on the axis."""
     drop = bottom.above - _AXIS
-    html = f'<span class="fraction" style="vertical-align:{-drop:.2f}em"><span class="numerator">{top.html}</span>{bottom.html}</span>'
+    lines = f'<span class="numerator">{top.html}</span>{bottom.html}'
+    html = f'<span class="fraction" style="vertical-align:{-drop:.2f}em">{lines}</span>'
     return _Box(html, top.height + _AXIS + 0.1, drop + bottom.below)
 
 
@@ -111,8 +113,8 @@ def _matrix(tokens: Iterator[str]) -> _Box:
 
 def _sign(sign: str, inner: _Box) -> str:
     style = f"width:{0.7 if sign == '√' else 0.45}em;height:{inner.height:.2f}em;vertical-align:{-inner.below:.2f}em"
-    shape = f'<path d="{_SIGNS[sign]}"/>'
-    return f'<svg role="img" aria-label="{sign}" viewBox="0 0 10 100" preserveAspectRatio="none" style="{style}">{shape}</svg>'
+    box = f'viewBox="0 0 10 100" preserveAspectRatio="none" style="{style}"'
+    return f'<svg role="img" aria-label="{sign}" {box}><path d="{_SIGNS[sign]}"/></svg>'
 
 
 def _joined(extent: _Box, *parts: str) -> _Box:

@@ -14,7 +14,8 @@ from lmreport.report.environment import environment, gettext
 from lmreport.report.exhibit_list import ExhibitList
 from lmreport.report.maths import typeset
 from lmreport.report.names import Names
-from lmreport.report.view import Shown, Spelling
+from lmreport.report.spelling import Spelling
+from lmreport.report.view import Shown, View
 from lmreport.results.document import Results
 
 _NAMING = ("name", "unit", "titled", "level", "term", "column", "grouping", "columns_of", "conditions")
@@ -84,9 +85,7 @@ def fill(source: Source, layout: str = "report.html") -> Page:
 def _context(source: Source, entry: AnalysisSpec, exhibits: ExhibitList) -> dict[str, Any]:
     spec, results = source.spec, source.results
     analysis = results.analyses[entry.id]
-    spelling = Spelling(results.alpha, leading_zero=spec.language != "en")
-    spelling.align(analysis.groups)
-    view = spelling.view(analysis)
+    view = View(analysis, Spelling(results.alpha, analysis.groups, leading_zero=spec.language != "en"))
     names = Names(analysis, spec.variables, results.data.labels, gettext(spec.language))
     return {
         "a": view,

@@ -75,5 +75,6 @@ def _refusing_missing_glyphs() -> Iterator[None]:
         raise refusal(
             f"No installed font can print {listing(missing)}.",
             "For Chinese install Noto Serif CJK (apt-get install fonts-noto-cjk, dnf install "
-            "google-noto-serif-cjk-fonts, or brew install --cask font-noto-serif-cjk-sc); for other scripts, fonts-noto.",
+            "google-noto-serif-cjk-fonts, or brew install --cask font-noto-serif-cjk-sc); "
+            "for other scripts, fonts-noto.",
         )

@@ -32,7 +32,7 @@ def read_catalogue(templates: Path, language: str) -> dict[str, str]:
         return {}
     from babel.messages.pofile import read_po
 
-    catalogue = {}
+    catalogue: dict[str, str] = {}
     for path in sorted((templates / "translations" / language).glob("*.po")):
         with path.open("rb") as file:
             catalogue |= {str(m.id): str(m.string) for m in read_po(file) if m.id and m.string and not m.fuzzy}

@@ -33,12 +33,13 @@ def html_document(page: Page, *, styled: bool = True) -> str:
 
 def html_fragment(page: Page) -> str:
     """For a notebook: nested in one class, the style leaves the page around it alone."""
-    style = stylesheet(page).replace("html {", "& {", 1)
-    return f'<style>{_embedded_fonts()}.lmreport{{background:#fff;max-width:46em;padding:1em;{style}}}</style><div class="lmreport">{page.body}</div>'
+    style = "background:#fff;max-width:46em;padding:1em;" + stylesheet(page).replace("html {", "& {", 1)
+    return f'<style>{_embedded_fonts()}.lmreport{{{style}}}</style><div class="lmreport">{page.body}</div>'
 
 
 def font_face(face: typeface.Face, url: str) -> str:
-    return f'@font-face{{font-family:"{face.family}";font-style:{face.style};font-weight:{face.weight};src:url("{url}")}}\n'
+    traits = f'font-family:"{face.family}";font-style:{face.style};font-weight:{face.weight}'
+    return f'@font-face{{{traits};src:url("{url}")}}\n'
 
 
 @cache
