@@ -16,7 +16,7 @@ def refuse_by_counts(n_rows: int, n_fixed: int, terms: Sequence[RandomTerm]) -> 
     for term in terms:
         if term.n_groups < 2:
             raise refusal(
-                f"The grouping '{term.grouping}' has only one level, so there is no variation between groups to estimate.",
+                f"The grouping '{term.grouping}' has only one level, so there is no variation between groups.",
                 "Remove its random term.",
             )
         if term.n_groups >= n_rows:
@@ -77,7 +77,9 @@ def refuse_unidentified(full: Floats, restricted: Floats, layout: Layout, terms:
     flat_without_fixed = flat_directions(full)
     *involved, with_residual = np.abs(flat_without_fixed if flat_without_fixed.size else flat).max(axis=1) > 1e-4
     rows = layout.rows[involved]
-    blamed = [t for t, own in zip(terms, layout.effects, strict=True) if np.any((own.start <= rows) & (rows < own.stop))]
+    blamed = [
+        t for t, own in zip(terms, layout.effects, strict=True) if np.any((own.start <= rows) & (rows < own.stop))
+    ]
     raise _unidentified(blamed, with_residual=bool(with_residual), by_fixed=not flat_without_fixed.size)
 
 
@@ -119,7 +121,7 @@ def exact_fit() -> UserError:
         "The residual variance is zero, or too near zero to compute: the fixed and random effects reproduce the "
         "response exactly.",
         "Check that the response varies within groups and that no rows are copies. If it is measured once for each "
-        "group, analyse one row per group without the random term; otherwise remove a term.",
+        "group, analyse one row per group without the random term. If there are few rows, remove a term.",
     )
 
 

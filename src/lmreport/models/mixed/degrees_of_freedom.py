@@ -52,17 +52,28 @@ class KenwardRoger(Satterthwaite):
         a1, a2 = float((np.einsum("kii->k", projected) ** 2).sum()), float((projected**2).sum())
         if q * a2 - a1 < 1e-9 * a1:  # all rows share one error term: the test is exact, and the formula may be 0/0
             return 2 * q / a2, 1.0
-        b, g = (a1 + 6 * a2) / (2 * q), ((q + 1) * a1 - (q + 4) * a2) / ((q + 2) * a2)
-        c1, c2, c3 = (c / (3 * q + 2 * (1 - g)) for c in (g, q - g, q + 2 - g))
-        rho = ((1 - a2 / q) / (1 - c2 * b)) ** 2 * (1 + c1 * b) / (1 - c3 * b) / q
-        df = 4 + (q + 2) / (q * rho - 1)
-        return df, df * (1 - a2 / q) / (df - 2)
+        if abs(a2 / q - 1) < 1e-5:  # 0/0 again, but with a limit, which lies between the values on either side
+            df, scale = np.mean([_matched_moments(q, a1 * side, a2 * side) for side in (0.9998, 1.0002)], axis=0)
+        else:
+            df, scale = _matched_moments(q, a1, a2)
+        # With very few groups the statistic has no moments to match, and the formula can turn negative.
+        return (float(df), float(scale)) if df > 0 and scale > 0 else (2 * q / a2, 1.0)
+
+
+def _matched_moments(q: int, a1: float, a2: float) -> tuple[float, float]:
+    """The denominator df and the scale, in the symbols of Kenward and Roger (1997)."""
+    b, g = (a1 + 6 * a2) / (2 * q), ((q + 1) * a1 - (q + 4) * a2) / ((q + 2) * a2)
+    c1, c2, c3 = (c / (3 * q + 2 * (1 - g)) for c in (g, q - g, q + 2 - g))
+    df = 4 + (q + 2) * (1 - c3 * b) / (((1 - a2 / q) / (1 - c2 * b)) ** 2 * (1 + c1 * b) - (1 - c3 * b))
+    return df, df * (1 - a2 / q) / (df - 2)
 
 
 def satterthwaite(position: Position, covariance_root: Floats) -> Satterthwaite:
     derivatives, identity = position.derivatives, np.eye(len(covariance_root))
     # σ² moves with ψ through the residual sum of squares, and has an independent error of its own.
-    by_parameter = derivatives.fixed_gradient + (derivatives.rss_gradient / position.factor.rss)[:, None, None] * identity
+    by_parameter = (
+        derivatives.fixed_gradient + (derivatives.rss_gradient / position.factor.rss)[:, None, None] * identity
+    )
     of_sigma = np.sqrt(2 / position.residual_df) * identity
     return Satterthwaite(covariance_root, np.concatenate([_along(position.observed_errors, by_parameter), [of_sigma]]))
 

@@ -1,14 +1,14 @@
 """Exact first and second derivatives with respect to ψ, in which V is linear: ∂V/∂ψᵢ = Z Eᵢ Zᵀ."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from lmreport.arrays import Floats
-from lmreport.models.mixed.factor import Factor, LaterStep, Step, premultiply
+from lmreport.models.mixed.factor import Factor, LaterStep, Step, postmultiply_in_place
 from lmreport.models.mixed.layout import Part
-from lmreport.models.mixed.stacks import CHUNK_CELLS, AnyLink, Link, times
+from lmreport.models.mixed.stacks import CHUNK_CELLS, Link, joined, times
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ def differentiate(factor: Factor) -> Derivatives:
     steps, p = factor.steps, factor.products.n_fixed
     turn = np.column_stack([factor.fixed_root, factor.residual])[None]
     turned = [Link(link.scatter(turn)) for link in factor.links]
-    grams = np.array([gram[0] for gram in _grams(steps, turned)])
+    pairs = zip(steps, turned, strict=True)
+    grams = np.array([joined(link, a, b, link.stack)[0] for step, link in pairs for a, b in step.stage.entries])
     fixed, mixed = grams[:, :p, :p], grams[:, :p, p]
     flat = fixed.reshape(len(fixed), -1)
     of_fixed, of_residual = ([link.stack[:, :, own] for link in turned] for own in (slice(p), slice(p, None)))
@@ -55,8 +56,8 @@ def times_precision(steps: Sequence[Step], values: list[Floats]) -> list[Floats]
     for m, step in enumerate(steps):
         if isinstance(step, LaterStep):
             gathered = np.sum([link.gather(own) for link, own in zip(step.links, values, strict=False)], axis=0)
-            result[m] += times(step.shrinkage, gathered)
-            passed_back = times(step.shrinkage.mT, values[m]) - times(step.covariance, gathered)
+            result[m] += times(step.transfer.mT, gathered)
+            passed_back = times(step.transfer, values[m]) - times(step.covariance, gathered)
             for earlier, link in enumerate(step.links):
                 result[earlier] += link.scatter(passed_back)
     return result
@@ -83,29 +84,30 @@ def _traces(factor: Factor) -> Traces:
 def _correct_earlier(earlier: list[Step], step: LaterStep, root: Floats, single: Floats, double: Floats) -> None:
     stage, before = step.stage, step.stage.parameters.start
     covariances = [root[part.effects] @ root[part.effects].T for part in stage.parts]
-    explained: list[Floats] = []  # K UᵀEᵢU
-    for i, gram in enumerate(_grams(earlier, step.links)):
-        shrunk = times(step.shrinkage, gram)
+    grams = np.zeros((before, *step.transfer.shape))  # UᵀEᵢU T
+    spreads = []  # the diagonal blocks of U K Uᵀ
+    for own, link in zip(earlier, step.links, strict=True):
+        for piece in link.pieces():
+            transferred = piece.scatter(step.transfer)
+            for gram, (a, b) in zip(grams[own.stage.parameters], own.stage.entries, strict=True):
+                gram += joined(piece, a, b, transferred)
+            spreads.append(piece.inner(postmultiply_in_place(stage, transferred, covariances)))
+
+    for i, gram in enumerate(grams):
         double[i, stage.parameters] = double[stage.parameters, i] = [
-            np.einsum("gij,gij->", shrunk[:, a], step.shrinkage[:, b]) * (1 + (a != b)) for a, b in stage.entries
+            np.einsum("gij,gij->", gram[:, :, a], step.transfer[:, :, b]) * (1 + (a != b)) for a, b in stage.entries
         ]
-        explained.append(premultiply(stage, covariances, shrunk))
-        single[i] -= np.einsum("gii->", explained[i])
-        transposed = np.ascontiguousarray(explained[i].mT)
-        double[i, : i + 1] += [np.vdot(other, transposed) for other in explained]
+        postmultiply_in_place(stage, gram, covariances)  # now UᵀEᵢU K
+        single[i] -= np.einsum("gii->", gram)
+        double[i, : i + 1] += grams[: i + 1].reshape(i + 1, -1) @ gram.mT.ravel()
         double[:i, i] = double[i, :i]
     if len(earlier) == 1:
         part = earlier[0].stage.parts[0]
-        double[:before, :before] -= 2 * _paired(part, part, earlier[0].precision, step.links[0].spread(step.covariance))
+        double[:before, :before] -= 2 * _paired(part, part, earlier[0].precision, np.concatenate(spreads))
     else:
         stacks = [link.stack for link in step.links if isinstance(link, Link)]  # a chain's links are never sparse
         weighted = [link.scatter(step.covariance) for link in step.links]
         double[:before, :before] -= 2 * _curvature(earlier, stacks, weighted)
-
-
-def _grams(steps: Sequence[Step], links: Sequence[AnyLink]) -> Iterator[Floats]:
-    """UᵀEᵢU for each parameter of these steps."""
-    return (link.gram(a, b) for step, link in zip(steps, links, strict=True) for a, b in step.stage.entries)
 
 
 def _paired(rows: Part, columns: Part, left: Floats, right: Floats) -> Floats:

@@ -23,8 +23,8 @@ class Step:
 
 @dataclass(frozen=True)
 class LaterStep(Step):
-    shrinkage: Floats  # J = (I + CΨ)⁻¹
-    covariance: Floats  # K = ΨJ
+    transfer: Floats  # T = (I + ΨC)⁻¹
+    covariance: Floats  # K = TΨ
     links: list[AnyLink]  # each earlier stage's ZᵀV⁻¹ times this stage's Z
 
 
@@ -75,7 +75,7 @@ def factorise(products: Products, root: Floats) -> Factor:
                 cross[i, n] = cross[i, n] - step.links[i].scatter(effects)
             for i in range(m + 1, n + 1):
                 cross[i, n] = cross[i, n] - link(m, i).gather(effects)
-            cross[m, n] = times(step.shrinkage, cross[m, n])
+            cross[m, n] = times(step.transfer.mT, cross[m, n])
         later.append(step)
         log_determinant += step_determinant
 
@@ -122,13 +122,13 @@ def _later_step(stage: Stage, cross: Floats, root: Floats, links: list[AnyLink])
     diagonals(scaled)[:] += 1
     inverse, log_determinant = invert(scaled)
     covariance = _sandwich(stage, roots, inverse, transposed)
-    shrinkage = _sandwich(stage, inverse_roots, inverse, transposed)
+    transfer = _sandwich(stage, roots, inverse, [matrix.T for matrix in inverse_roots])
     # A needs I − N. Where an entry of N's diagonal is near 1, the equal product N ΛᵀCΛ keeps the digits.
     diagonals(scaled)[:] = diagonal
     kept = diagonals(inverse)
     kept[:] = np.where(kept < 0.5, kept - 1, -np.einsum("gij,gij->gi", inverse, scaled))
     precision = _sandwich(stage, [-matrix for matrix in inverse_roots], inverse, [m.T for m in inverse_roots])
-    return LaterStep(stage, precision, shrinkage, covariance, links), log_determinant
+    return LaterStep(stage, precision, transfer, covariance, links), log_determinant
 
 
 def premultiply(stage: Stage, matrices: list[Floats], stack: Floats) -> Floats:
@@ -141,12 +141,16 @@ def premultiply(stage: Stage, matrices: list[Floats], stack: Floats) -> Floats:
     return result
 
 
-def _sandwich(stage: Stage, left: list[Floats], stack: Floats, right: list[Floats]) -> Floats:
-    result = premultiply(stage, left, stack)
-    for part, matrix in zip(stage.parts, right, strict=True):
-        own = result[:, :, part.rows].reshape(*result.shape[:2], len(matrix), -1, copy=False)
+def postmultiply_in_place(stage: Stage, stack: Floats, matrices: list[Floats]) -> Floats:
+    """Multiply every group's columns by its part's matrix."""
+    for part, matrix in zip(stage.parts, matrices, strict=True):
+        own = stack[:, :, part.rows].reshape(*stack.shape[:2], len(matrix), -1, copy=False)
         if len(matrix) == 1:
             own *= matrix
         else:
             own[:] = matrix.T @ own
-    return result
+    return stack
+
+
+def _sandwich(stage: Stage, left: list[Floats], stack: Floats, right: list[Floats]) -> Floats:
+    return postmultiply_in_place(stage, premultiply(stage, left, stack), right)

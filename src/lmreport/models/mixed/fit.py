@@ -62,7 +62,9 @@ class MixedFit:
     @property
     def log_likelihood(self) -> float:
         scaling = self._scaling
-        units = self._optimum.residual_df * np.log(scaling.response) - self.reml * np.log(scaling.fixed.diagonal()).sum()
+        units = (
+            self._optimum.residual_df * np.log(scaling.response) - self.reml * np.log(scaling.fixed.diagonal()).sum()
+        )
         return -(self._optimum.deviance + scaling.log_jacobian) / 2 - float(units)
 
     @property
@@ -103,7 +105,7 @@ class MixedFit:
 
     @cached_property
     def boundary(self) -> list[Boundary]:
-        varying = [(root.any(axis=1), root.shape[1]) for root in self._roots]
+        varying = [(np.abs(root).sum(axis=1) > 0, root.shape[1]) for root in self._roots]
         return [Boundary(tuple((~own).tolist()), rank < int(own.sum()), rank) for own, rank in varying]
 
     def estimates(self, df_method: Literal["satterthwaite", "kenward-roger"] = "satterthwaite") -> Estimates:
@@ -148,14 +150,16 @@ class MixedFit:
         return fitted
 
     def intervals(self, level: float) -> Intervals:
-        return variance_intervals(self._optimum, self.terms, self._scaling.effects, self.correlations, self.sigma, level)
+        return variance_intervals(
+            self._optimum, self.terms, self._scaling.effects, self.correlations, self.sigma, level
+        )
 
 
 def fit_mixed(
     fixed: Floats, response: Floats, terms: Sequence[RandomTerm], *, reml: bool = True, weights: Floats | None = None
 ) -> MixedFit:
     """`fixed` has full column rank, all values are finite, and weights are positive."""
-    checks.refuse_by_counts(*fixed.shape, terms)
+    checks.refuse_by_counts(len(response), fixed.shape[1], terms)
     checks.refuse_constant_slopes(terms)
     layout = arrange(terms)
     scaled = scale(fixed, response, terms, weights, layout)

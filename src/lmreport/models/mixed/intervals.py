@@ -32,7 +32,12 @@ class Intervals:
 
 
 def variance_intervals(
-    optimum: Position, terms: Sequence[RandomTerm], effects: Floats, correlations: list[Floats], sigma: float, level: float
+    optimum: Position,
+    terms: Sequence[RandomTerm],
+    effects: Floats,
+    correlations: list[Floats],
+    sigma: float,
+    level: float,
 ) -> Intervals:
     """`effects` turns the scaled effects into the user's."""
     z, layout = float(ndtri((1 + level) / 2)), optimum.products.layout
@@ -61,7 +66,9 @@ def variance_intervals(
         of_correlations.append(table)
     low, high = profile.sigma_limits(optimum, z) if by_profile else wald.sigma()
     *icc, total_icc = _shares(wald, terms, effects)
-    return Intervals("profile" if by_profile else "wald", sds, of_correlations, (sigma * low, sigma * high), icc, total_icc)
+    return Intervals(
+        "profile" if by_profile else "wald", sds, of_correlations, (sigma * low, sigma * high), icc, total_icc
+    )
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,8 @@ def descend(point: P, tolerance: float) -> Descent[P]:
         curvatures, axes = np.linalg.eigh(hessian)
         slopes = gradient @ axes
         promised = _best_step(slopes, curvatures, 1.0)[1]
-        if promised < tolerance or 0.9 * promised_before < promised < _NEAR and promised_before < _NEAR:
+        stalled = max(promised, promised_before) < _NEAR and promised > 0.9 * promised_before
+        if promised < tolerance or stalled:
             return Descent(point, count, True)
         promised_before = promised
         while True:

@@ -50,7 +50,7 @@ class _Constrained:
     def _directions(self) -> Floats:
         rows = np.hypot(1, np.linalg.norm(self._triangle, axis=1))
         scales = np.append(rows[self.optimum.products.layout.rows], 1)
-        return scales[:, None] * np.linalg.svd((self.normal * scales)[None])[2][1:].T
+        return np.asarray(scales[:, None] * np.linalg.svd((self.normal * scales)[None])[2][1:].T)
 
     @property
     def slopes(self) -> tuple[Floats, Floats]:
@@ -59,7 +59,9 @@ class _Constrained:
         traces, of_rss = derivatives.traces(self.optimum.reml), derivatives.rss_gradient / variance
         jacobian, bend = root_derivatives(factor.products.layout, self.axes, factor.root, traces.single + of_rss)
         # First with respect to (L / σ, log σ).
-        gradient = np.append((traces.single + of_rss) @ jacobian, 2 * (self.optimum.residual_df - factor.rss / variance))
+        gradient = np.append(
+            (traces.single + of_rss) @ jacobian, 2 * (self.optimum.residual_df - factor.rss / variance)
+        )
         hessian = np.full((len(gradient),) * 2, 4 * factor.rss / variance)
         hessian[:-1, :-1] = jacobian.T @ (derivatives.rss_hessian / variance - traces.double) @ jacobian + bend
         hessian[-1, :-1] = hessian[:-1, -1] = -2 * of_rss @ jacobian
@@ -140,7 +142,7 @@ def _turned(optimum: Position, own: slice, effects: Floats) -> tuple[Floats, Flo
 def _start(optimum: Position, axes: Floats, held: int) -> _Constrained:
     layout, triangle = optimum.products.layout, axes.T @ optimum.factor.root
     for own in layout.effects:
-        lower = np.linalg.qr(triangle[own, own].T, mode="r").T
+        lower = np.linalg.qr(triangle[own, own].T).R.T
         triangle[own, own] = lower * np.copysign(1.0, lower.diagonal())
     x = np.append(triangle[layout.rows, layout.columns], 0)
     return _Constrained(optimum, axes, x, np.eye(len(x))[held])

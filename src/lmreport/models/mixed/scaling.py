@@ -12,6 +12,7 @@ from lmreport.models.mixed.layout import Layout
 from lmreport.models.mixed.terms import RandomTerm
 
 _ROUNDING = 8 * np.finfo(float).eps
+_CACHED_CELLS = 60_000
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,12 @@ def scale(
 def _triangle(columns: Floats) -> Floats:
     """R of the QR decomposition, with no negative diagonal entry."""
     width = columns.shape[1]
-    triangle = np.triu(lapack.dgeqrt(min(width, 32), columns)[0][:width])
-    return triangle * np.copysign(1.0, triangle.diagonal())[:, None]
+    step = max(_CACHED_CELLS // width, 8 * width)
+    if len(columns) > 2 * step:  # pieces that fit the cache are much faster
+        pieces = np.array_split(columns, len(columns) // step)
+        return _triangle(np.vstack([_triangle(piece) for piece in pieces]))
+    triangle = np.triu(lapack.dgeqrt(min(width, 8), columns)[0][:width])
+    return np.asarray(triangle * np.copysign(1.0, triangle.diagonal())[:, None])
 
 
 def _inverse(triangle: Floats) -> Floats:

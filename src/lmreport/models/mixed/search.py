@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -16,13 +17,20 @@ from lmreport.models.mixed.terms import RandomTerm
 _TOLERANCE = 1e-11
 _SHORT = 0.03  # an axis shorter than this is tried at zero
 _SHORTEST_START = 0.3
+_FIRM = 8.0  # curvature at which every variance is known to within a factor of about e
+_SEARCH_WORK = 60_000  # work of one evaluation, times the number of further starts
+_MOST_STARTS = 24
 
 
 def maximise(products: Products, terms: Sequence[RandomTerm], reml: bool, rounding: float) -> Descent[Position]:
-    size = products.layout.n_effects
-    neutral = Position(products, reml, np.eye(size), np.full(size, 2.0))
-    checks.refuse_unidentified(neutral.information(reml=False), neutral.information(reml=True), products.layout, terms)
-    best = descend(_moment_estimate(neutral), _TOLERANCE)
+    try:
+        return _maximise(products, terms, reml, rounding)
+    except np.linalg.LinAlgError:
+        raise checks.no_convergence() from None
+
+
+def _maximise(products: Products, terms: Sequence[RandomTerm], reml: bool, rounding: float) -> Descent[Position]:
+    best = descend(_first_start(products, terms, reml), _TOLERANCE)
     steps = best.steps + 1
     for start in _other_starts(best):
         with suppress(np.linalg.LinAlgError):
@@ -35,6 +43,13 @@ def maximise(products: Products, terms: Sequence[RandomTerm], reml: bool, roundi
     if not best.converged:
         raise checks.no_convergence()
     return Descent(_onto_boundary(best.point), steps, True)
+
+
+def _first_start(products: Products, terms: Sequence[RandomTerm], reml: bool) -> Position:
+    size = products.layout.n_effects
+    neutral = Position(products, reml, np.eye(size), np.full(size, 2.0))
+    checks.refuse_unidentified(neutral.information(reml=False), neutral.information(reml=True), products.layout, terms)
+    return _moment_estimate(neutral)
 
 
 def _moment_estimate(position: Position) -> Position:
@@ -57,7 +72,40 @@ def _moment_estimate(position: Position) -> Position:
 
 
 def _other_starts(found: Descent[Position]) -> Iterator[Position]:
-    yield from ()
+    """A second maximum arises where few groups, or groups of very unequal size, leave a variance in doubt."""
+    position = found.point
+    products, layout = position.products, position.products.layout
+    affordable = min(int(_SEARCH_WORK / products.work), 2 + 4 * layout.n_effects, _MOST_STARTS)
+    in_doubt = not found.converged or position.lengths.min() < _SHORT or _least_curvature(position) < _FIRM
+    if in_doubt:
+        for root in islice(_scattered_roots(position), affordable):
+            yield Position.at(products, position.reml, root)
+    elif affordable:
+        for own in layout.effects:
+            lengths = position.lengths.copy()
+            lengths[own.stop - 1] = 0
+            with suppress(np.linalg.LinAlgError):
+                if (start := replace(position, lengths=lengths)).deviance < position.deviance + 2:
+                    yield start
+
+
+def _scattered_roots(position: Position) -> Iterator[Floats]:
+    """All variances large, all small, each one turned over, and then a fixed sequence of arbitrary ones."""
+    layout = position.products.layout
+    yield 20 * np.eye(layout.n_effects)
+    yield 0.05 * np.eye(layout.n_effects)
+    for axis in range(layout.n_effects):
+        lengths = position.lengths.copy()
+        lengths[axis] = 0.05 if lengths[axis] > 1 else 5
+        yield position.axes * lengths
+    generator = np.random.default_rng(0)
+    while True:
+        triangle = np.tril(layout.symmetric(generator.normal(size=len(layout.rows))))
+        yield triangle * np.exp(generator.uniform(-2, 3, layout.n_effects))
+
+
+def _least_curvature(position: Position) -> float:
+    return float(np.linalg.eigvalsh(position.slopes[1])[0])
 
 
 def _has_no_residual(position: Position, rounding: float) -> bool:
@@ -65,7 +113,7 @@ def _has_no_residual(position: Position, rounding: float) -> bool:
     longest = position.lengths.max()
     if position.factor.rss <= rounding or longest > LARGEST_LENGTH / 10:
         return True
-    return bool(longest > 300 and np.linalg.eigvalsh(position.slopes[1])[0] < 1e-3)
+    return bool(longest > 300 and _least_curvature(position) < 1e-3)
 
 
 def _onto_boundary(position: Position) -> Position:

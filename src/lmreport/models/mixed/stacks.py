@@ -1,6 +1,6 @@
 """Algebra on stacks of matrices, one for each block of a stage: arrays of shape (blocks, rows, columns)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -43,8 +43,8 @@ def invert(stack: Floats) -> tuple[Floats, float]:
         if not stack.min() > 0:
             raise np.linalg.LinAlgError
         return 1 / stack, float(np.log(stack).sum())
-    log_determinant = 2 * float(np.log(diagonals(np.linalg.cholesky(stack))).sum())
-    return np.linalg.inv(stack), log_determinant
+    log_determinant = 2 * float(np.log(np.linalg.cholesky(stack).diagonal(axis1=1, axis2=2)).sum())
+    return np.asarray(np.linalg.inv(stack), dtype=np.float64), log_determinant
 
 
 def indicator(columns: Ints, values: Floats, n_columns: int) -> csr_array:
@@ -89,20 +89,22 @@ class Link:
         if self.nesting:
             return times(self.stack, values.take(self.nesting.parents, axis=0))
         blocks, rows, _ = self.stack.shape
-        return (self.stack.reshape(blocks * rows, -1) @ values[0]).reshape(blocks, rows, -1)
+        return np.asarray(self.stack.reshape(blocks * rows, -1) @ values[0]).reshape(blocks, rows, -1)
 
     def weighted_gram(self, weights: Floats) -> Floats:
         """Uᵀ diag(weights) U."""
         return self.gather(times(weights, self.stack))
 
-    def gram(self, a: slice, b: slice) -> Floats:
-        """Uᵀ E U, where E joins the rows a to the rows b."""
-        half = Link(self.stack[:, a], self.nesting).gather(self.stack[:, b])
-        return half if a == b else half + half.mT
+    def rows(self, rows: slice) -> "Link":
+        return Link(self.stack[:, rows], self.nesting)
 
-    def spread(self, covariance: Floats) -> Floats:
-        """The diagonal blocks of U covariance Uᵀ."""
-        return times(self.scatter(covariance), self.stack.mT)
+    def inner(self, values: Floats) -> Floats:
+        """The diagonal blocks of values Uᵀ."""
+        return times(values, self.stack.mT)
+
+    def pieces(self) -> Iterator["Link"]:
+        """Runs of blocks, each short enough to be held as a dense stack."""
+        yield self
 
 
 @dataclass(frozen=True)
@@ -129,31 +131,39 @@ class SparseLink:
         return SparseLink(self.pattern, np.einsum("iab,bi->ai", blocks[self._groups], self.values, order="C"))
 
     def gather(self, values: Floats) -> Floats:
-        return np.sum([row.T @ values[:, a] for a, row in enumerate(self._rows)], axis=0)[None]  # type: ignore[no-any-return]
+        first, *others = (row.T @ values[:, a] for a, row in enumerate(self._rows))
+        return np.asarray(sum(others, first))[None]
 
     def scatter(self, values: Floats) -> Floats:
-        return np.stack([row @ values[0] for row in self._rows], axis=1)
+        products = [np.asarray(row @ values[0])[:, None] for row in self._rows]
+        return products[0] if len(products) == 1 else np.hstack(products)
 
     def weighted_gram(self, weights: Floats) -> Floats:
         pairs = zip(self._rows, self.premultiplied(weights)._rows, strict=True)
         first, *others = ((left.T.tocsr() @ right).toarray() for left, right in pairs)
-        return sum(others, first)[None]
+        return np.asarray(sum(others, first))[None]
 
-    def gram(self, a: slice, b: slice) -> Floats:
-        half: Floats = (self._rows[a.start].T.tocsr() @ self._rows[b.start]).toarray()[None]
-        return half if a == b else half + half.mT
+    def rows(self, rows: slice) -> "SparseLink":
+        return SparseLink(self.pattern, self.values[rows])
 
-    def spread(self, covariance: Floats) -> Floats:
+    def inner(self, values: Floats) -> Floats:
+        sampled = values[self._groups, :, self.pattern.indices].T
+        totals = [[np.bincount(self._groups, left * right, len(values)) for right in self.values] for left in sampled]
+        return np.array(totals, dtype=np.float64).transpose(2, 0, 1)
+
+    def pieces(self) -> Iterator["SparseLink"]:
         n_groups, size = self.pattern.shape
-        sampled, step = np.empty_like(self.values), max(1, CHUNK_CELLS // size)
+        step = max(size, CHUNK_CELLS // size)
         for start in range(0, n_groups, step):
             stop = min(start + step, n_groups)
             own = slice(self.pattern.indptr[start], self.pattern.indptr[stop])
-            for a, row in enumerate(self._rows):
-                product = row[start:stop] @ covariance[0]
-                sampled[a, own] = product[self._groups[own] - start, self.pattern.indices[own]]
-        totals = [[np.bincount(self._groups, left * right, n_groups) for right in self.values] for left in sampled]
-        return np.array(totals, dtype=np.float64).transpose(2, 0, 1)
+            yield SparseLink(self.pattern[start:stop], self.values[:, own])
 
 
 AnyLink = Link | SparseLink
+
+
+def joined(link: AnyLink, a: slice, b: slice, values: Floats) -> Floats:
+    """Uᵀ E values, where the symmetric E joins the rows a to the rows b."""
+    product = link.rows(a).gather(values[:, b])
+    return product if a == b else product + link.rows(b).gather(values[:, a])
