@@ -1,6 +1,8 @@
 """Fill the templates: each analysis's finding and section, then the page around them."""
 
 import re
+from collections.abc import Callable
+from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,12 +15,12 @@ from lmreport.report import numbers
 from lmreport.report.environment import environment, gettext
 from lmreport.report.exhibit_list import ExhibitList
 from lmreport.report.maths import typeset
-from lmreport.report.names import Names
+from lmreport.report.names import Names, verbatim
 from lmreport.report.spelling import Spelling
 from lmreport.report.view import Shown, View
 from lmreport.results.document import Results
 
-_NAMING = ("name", "unit", "titled", "level", "term", "column", "grouping", "columns_of", "conditions")
+_NAMING = ("name", "unit", "titled", "level", "term", "column", "grouping", "one", "columns_of", "conditions")
 _IN_BODY = ("summary", "figure", "section")
 _CHINESE = "\u3000-\u303f\u4e00-\u9fff\uff00-\uffef"
 
@@ -51,6 +53,7 @@ class Page:
     body: Markup
     sections: list[Section]
     exhibits: ExhibitList
+    finished: Callable[[str], Markup]  # turns template HTML, such as a table's cell, into what the page shows
 
 
 def fill(source: Source, layout: str = "report.html") -> Page:
@@ -69,6 +72,10 @@ def fill(source: Source, layout: str = "report.html") -> Page:
         for section, context in zip(sections, contexts, strict=True):
             template = templates.get_template(f"analyses/{section.view.family}.html")
             template.render(context, part=part, keep=partial(_keep, section.parts))
+    titles = Counter(section.parts["title"] for section in sections)
+    for section in sections:
+        if titles[section.parts["title"]] > 1:
+            section.parts["title"] += Markup(" ({})").format(verbatim(section.id))
     kept: dict[str, Markup] = {}
     context = shared | {"sections": sections, "source": source, "results": results, "keep": partial(_keep, kept)}
     body = templates.get_template(layout).render(context)
@@ -79,7 +86,7 @@ def fill(source: Source, layout: str = "report.html") -> Page:
 
     for section in sections:
         section.parts = {name: finished(html) for name, html in section.parts.items() if name not in _IN_BODY}
-    return Page(source, finished(kept["title"]), finished(body), sections, exhibits)
+    return Page(source, finished(kept["title"]), finished(body), sections, exhibits, finished)
 
 
 def _context(source: Source, entry: AnalysisSpec, exhibits: ExhibitList) -> dict[str, Any]:
@@ -95,6 +102,7 @@ def _context(source: Source, entry: AnalysisSpec, exhibits: ExhibitList) -> dict
         "y": names.name(analysis.response),
         **{method: getattr(names, method) for method in _NAMING},
         "amount": lambda value, text=analysis.response: names.amount(value, text),
+        "gap": lambda value, text=analysis.response: names.gap(value, text),
         "rejects": lambda p_value: p_value <= results.alpha * (1 + 1e-12),
         "cautioned": {caution.code for caution in analysis.cautions},
         "figure": partial(exhibits.figure, entry.id, analysis),
