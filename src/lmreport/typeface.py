@@ -1,8 +1,11 @@
 """The typefaces of text, mathematics and figures. They come with matplotlib, so every machine has the same ones."""
 
+from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
+
+from lmreport.errors import UserError, listing, refusal
 
 SERIF, MONO, SPARE = "STIXGeneral", "DejaVu Sans Mono", "DejaVu Sans"
 CHINESE = ("Noto Serif CJK SC", "Source Han Serif SC", "Songti SC", "SimSun", "Noto Sans CJK SC", "WenQuanYi Micro Hei")
@@ -29,3 +32,11 @@ FACES = (
     Face(SERIF, "STIXGeneralBolIta.ttf", "italic", "bold"),
     Face(MONO, "DejaVuSansMono.ttf"),
 )
+
+
+def missing_glyphs(characters: Iterable[str]) -> UserError:
+    return refusal(
+        f"No installed font can print {listing(characters)}.",
+        "For Chinese install Noto Serif CJK (apt-get install fonts-noto-cjk, dnf install "
+        "google-noto-serif-cjk-fonts, or brew install --cask font-noto-serif-cjk-sc); for other scripts, fonts-noto.",
+    )

@@ -14,6 +14,7 @@ from lmreport.report.maths import typeset
 from lmreport.results.document import Analysis
 
 ROWS_SHOWN = 110
+_LINE = 95  # digits that fit across a page
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Table:
     caption: str
     heads: list[Any]
     rows: list[list[Any]]
+    analysis: str  # its id
 
     @property
     def column_heads(self) -> list[str]:
@@ -73,7 +75,7 @@ class ExhibitList:
             return ""
 
         caption = caller(add_row)
-        table = Table(f"{prefix}-{name}", len(self.tables) + 1, caption, [h for h in heads if h is not None], rows)
+        table = Table(f"{prefix}-{name}", len(self.tables) + 1, caption, [h for h in heads if h is not None], rows, prefix)
         self.tables[table.name] = table
         return Markup("".join(self._table_html(table)))
 
@@ -101,7 +103,7 @@ class ExhibitList:
             more = self._(" The first {shown} of {all} rows; the file {file} holds them all.")
             caption += more.format(shown=len(shown), all=f"{len(table.rows):,}", file=f"tables/{table.name}.csv")
         label = self._("Table {number}.").format(number=table.number)
-        size = " long" * (len(shown) > 14) + " wide" * (len(columns) > 7)
+        size = " long" * (len(shown) > 14) + " wide" * (len(columns) > 7) + " tight" * (_narrowest(table, columns) > _LINE)
         yield f'<div class="table{size}" id="table-{table.number}"><p class="caption"><b>{label}</b> {caption}</p>'
         yield '<div class="scroll"><table><thead><tr>'
         position = 0
@@ -123,6 +125,13 @@ def plain(markup: object) -> str:
     """Template HTML or a number, as text."""
     text = re.sub(r"<sup>(.*?)</sup>", r"^\1", typeset(str(escape(markup))))
     return " ".join(html.unescape(re.sub(r"<ref>.*?</ref>|<[^>]*>", "", text)).split())
+
+
+def _narrowest(table: Table, columns: Sequence[Sequence[str]]) -> int:
+    """About how many digits wide the table is when its text wraps at every space."""
+    heads = [h for head in table.heads for h in ([""] * (len(head) - 1) if isinstance(head, tuple) else [head])]
+    texts = (re.sub(r"<[^>]*>", "", " ".join([head, *cells])) for head, cells in zip(map(str, heads), columns, strict=False))
+    return sum(2 + max(map(len, html.unescape(text).split(" "))) for text in texts)
 
 
 def _aligned(cells: Sequence[Any]) -> list[str]:

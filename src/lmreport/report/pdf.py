@@ -12,7 +12,6 @@ import weasyprint
 from weasyprint.text.fonts import FontConfiguration
 
 from lmreport import typeface
-from lmreport.errors import listing, refusal
 from lmreport.report.page import Page
 from lmreport.report.webpage import font_face, html_document, stylesheet
 from lmreport.results.document import to_json
@@ -72,9 +71,4 @@ def _refusing_missing_glyphs() -> Iterator[None]:
     finally:
         logger.removeFilter(note)
     if missing:
-        raise refusal(
-            f"No installed font can print {listing(missing)}.",
-            "For Chinese install Noto Serif CJK (apt-get install fonts-noto-cjk, dnf install "
-            "google-noto-serif-cjk-fonts, or brew install --cask font-noto-serif-cjk-sc); "
-            "for other scripts, fonts-noto.",
-        )
+        raise typeface.missing_glyphs(missing)
