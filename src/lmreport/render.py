@@ -1,24 +1,58 @@
 """The second stage: from results to the files of a report. It never fits a model or opens the data."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 
+from lmreport.exports.csv_tables import csv_files
+from lmreport.exports.latex_tables import latex_files
+from lmreport.exports.r_script import r_script
+from lmreport.exports.value_files import value_files
 from lmreport.inputs.spec import Format
-from lmreport.report.page import Source, fill
+from lmreport.report.page import Page, Source, fill
 from lmreport.report.webpage import html_document
 from lmreport.results.document import to_json
 
+_WITH_A_DOCUMENT: set[Format] = {"csv", "latex", "values", "r"}  # they cost next to nothing
 
-def report_files(source: Source, formats: Collection[Format]) -> Iterator[tuple[str, bytes]]:
-    """Each file's path inside the report's folder, and its content."""
+
+def report_files(
+    source: Source, formats: Collection[Format], on_page: Callable[[Page], object] | None = None
+) -> Iterator[tuple[str, bytes]]:
+    """Each file's path inside the report's folder, and its content. `on_page` is given the page, if one is filled."""
+    wanted = set(formats) | (_WITH_A_DOCUMENT if "html" in formats or "pdf" in formats else set())
     yield "results.json", to_json(source.results)
-    if set(formats) <= {"json"}:
+    if "r" in wanted:
+        yield f"{source.name}.R", r_script(source)
+    if wanted <= {"json", "r"}:
         return
     page = fill(source)
-    for figure in page.exhibits.figures.values():
-        yield f"figures/{figure.name}.svg", figure.svg.encode()
-    if "html" in formats:
-        yield f"{source.name}.html", html_document(page).encode()
-    if "pdf" in formats:
+    if on_page:
+        on_page(page)
+    yield from _documents(page, wanted)
+    yield from _figures(page, wanted)
+    for name, files in (("values", value_files), ("latex", latex_files), ("csv", csv_files)):
+        if name in wanted:
+            yield from files(page)
+
+
+def _documents(page: Page, wanted: set[Format]) -> Iterator[tuple[str, bytes]]:
+    name = page.source.name
+    if "html" in wanted:
+        yield f"{name}.html", html_document(page).encode()
+    if "pdf" in wanted:
         from lmreport.report.pdf import pdf_document
 
-        yield f"{source.name}.pdf", pdf_document(page)
+        yield f"{name}.pdf", pdf_document(page)
+    if "docx" in wanted:
+        from lmreport.exports.word import word_document
+
+        yield f"tables/{name}.docx", word_document(page)
+
+
+def _figures(page: Page, wanted: set[Format]) -> Iterator[tuple[str, bytes]]:
+    kinds = [kind for kind in ("pdf", "png") if f"figures-{kind}" in wanted]
+    for figure in page.exhibits.figures.values() if kinds or wanted & {"html", "pdf"} else ():
+        yield f"figures/{figure.name}.svg", figure.svg.encode()
+        for kind in kinds:
+            from lmreport.exports.images import image
+
+            yield f"figures/{figure.name}.{kind}", image(figure.sheet, kind)

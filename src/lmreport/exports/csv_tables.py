@@ -1,0 +1,59 @@
+"""Tables as CSV: at full precision, and safe to open in a spreadsheet."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any
+
+from markupsafe import escape
+
+from lmreport.exports.grid import cell_html
+from lmreport.exports.runs import plain_text
+from lmreport.report.page import Page
+
+# Where Excel's list separator is a semicolon, a cell also starts after each one.
+_FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[-=+@＝＋－＠])""")
+_NUMERAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+
+
+def csv_files(page: Page) -> Iterator[tuple[str, bytes]]:
+    @cache
+    def text(markup: str) -> str:
+        return plain_text(page.finished(markup))
+
+    def value(cell: Any) -> object:
+        return _number(cell) if isinstance(cell, int | float) else "" if cell is None else _inert(text(escape(cell)))
+
+    for table in page.exhibits.tables.values():
+        spans = (head if isinstance(head, tuple) else ("", head) for head in table.heads)
+        heads = [f"{cell_html(title, page)} {cell_html(part, page)}" for title, *parts in spans for part in parts]
+        yield f"tables/{table.name}.csv", _csv([_inert(plain_text(head)) for head in heads], (map(value, row) for row in table.rows))
+    for name, analysis in page.source.results.analyses.items():
+        if analysis.group_effects:
+            label = cache(_inert)
+            rows = (
+                (label(row.grouping), label(row.group), label(row.term), _number(row.estimate), _number(row.conditional_sd))
+                for row in analysis.group_effects
+            )
+            yield f"tables/{name}-group-effects.csv", _csv(["grouping", "group", "term", "estimate", "conditional_sd"], rows)
+
+
+def _number(number: float) -> object:
+    """As in results.json, what is undefined or infinite has no value."""
+    return int(number) if isinstance(number, int) else float(number) if math.isfinite(number) else ""
+
+
+def _inert(text: str) -> str:
+    """An apostrophe keeps a spreadsheet from reading the text as a formula."""
+    return text if _NUMERAL.fullmatch(text) else _FORMULA.sub("'", text)
+
+
+def _csv(heads: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow(heads)
+    writer.writerows(rows)
+    return out.getvalue().encode("utf-8-sig")  # without the mark, Excel takes the system's code page

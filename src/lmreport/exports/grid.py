@@ -1,0 +1,74 @@
+"""A table as the report prints it, for the exports that are typeset."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import zip_longest
+from typing import Any
+
+from markupsafe import escape
+
+from lmreport.exports.runs import runs
+from lmreport.report.environment import gettext
+from lmreport.report.exhibit_list import Table
+from lmreport.report.page import Page
+
+ROWS_TYPESET = 500
+
+
+@dataclass(frozen=True)
+class Column:
+    cells: list[str]
+    is_text: bool
+    pads: list[str]  # for each cell, the unprinted characters that bring its decimal point into line
+    width: float  # of the widest cell, in ems
+
+
+@dataclass(frozen=True)
+class Grid:
+    """All text is finished HTML."""
+
+    caption: str
+    heads: list[tuple[str, range]]  # each with the columns that it spans
+    columns: list[Column]
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.columns[0].cells) if self.columns else 0
+
+
+def grid_of(table: Table, page: Page) -> Grid:
+    shown, caption = table.rows[:ROWS_TYPESET], table.caption
+    if len(shown) < len(table.rows):
+        more = gettext(page.source.spec.language)(" The first {shown} of {all} rows; the file {file} holds them all.")
+        caption += more.format(shown=len(shown), all=f"{len(table.rows):,}", file=f"tables/{table.name}.csv")
+    heads: list[tuple[str, range]] = []
+    for head in table.heads:
+        title, span = (head[0], len(head) - 1) if isinstance(head, tuple) else (head, 1)
+        start = heads[-1][1].stop if heads else 0
+        heads.append((cell_html(title, page), range(start, start + span)))
+    columns = zip_longest(range(heads[-1][1].stop), zip(*shown, strict=True), fillvalue=())
+    return Grid(str(page.finished(caption)).strip(), heads, [_column(cells, page) for _, cells in columns])
+
+
+def cell_html(cell: Any, page: Page) -> str:
+    text = "" if cell is None else str(escape(cell))
+    return str(page.finished(text)).strip() if "<" in text else text.strip()
+
+
+@lru_cache(maxsize=4096)
+def width_of(markup: str) -> float:
+    """In ems, and rather too much than too little."""
+    text = "".join(run.text for run in runs(markup)) if "<" in markup or "&" in markup else markup
+    return sum(1.0 if letter >= "\u2e80" else 0.3 if letter in " .,il()" else 0.75 if letter.isupper() or letter in "−<>×%" else 0.52 for letter in text)
+
+
+def _column(cells: Sequence[Any], page: Page) -> Column:
+    texts = [cell_html(cell, page) for cell in cells]
+    is_text = not any(isinstance(cell, int | float) for cell in cells)
+    tails = [None if is_text else re.search(r"\d(\.\d+|)%?$|(\.\d+)$", text) for text in texts]
+    ends = [None if tail is None else tail[1] or tail[2] or "" for tail in tails]
+    longest = max((len(end) for end in ends if end), default=0)
+    pads = ["" if end is None else ("." + "0" * longest)[len(end) : longest] for end in ends]
+    return Column(texts, is_text, pads, max(map(width_of, map(str.__add__, texts, pads)), default=0.0))

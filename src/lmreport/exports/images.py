@@ -1,0 +1,69 @@
+"""Figures as PDF and PNG, with their fonts inside."""
+
+import io
+from contextlib import suppress
+from functools import cache, lru_cache
+
+from matplotlib import font_manager, rc_context
+from matplotlib.artist import Artist
+from matplotlib.backend_bases import RendererBase
+from matplotlib.figure import Figure
+
+from lmreport import typeface
+from lmreport.figures.sheet import SETTINGS, Sheet
+
+_DPI = 300
+_NO_DATE_OR_VERSION = {"pdf": ("Creator", "Producer", "CreationDate"), "png": ("Software",)}
+_SETTINGS = {"savefig.bbox": "standard", "savefig.transparent": False, "pdf.use14corefonts": False, "text.hinting": "none"}
+
+
+class _Played(Artist):
+    def __init__(self, sheet: Sheet, families: tuple[str, ...]) -> None:
+        super().__init__()
+        self._sheet, self._families = sheet, families
+
+    def draw(self, renderer: RendererBase) -> None:
+        self._sheet.play(renderer, self._families)
+
+
+def image(sheet: Sheet, kind: str) -> bytes:
+    families = _families("".join(getattr(mark, "text", "") for mark in sheet.marks))
+    # Publishers ask for TrueType, but matplotlib can embed the outlines of most Chinese fonts only as Type 3.
+    font_type = 42 if set(families) <= {typeface.SERIF, typeface.SPARE} else 3
+    out = io.BytesIO()
+    with rc_context(SETTINGS | _SETTINGS | {"pdf.fonttype": font_type}):  # type: ignore[arg-type]
+        figure = Figure((sheet.width / 72, sheet.height / 72), layout="none")
+        figure.add_artist(_Played(sheet, families))
+        figure.savefig(out, format=kind, dpi=_DPI, facecolor="white", metadata=dict.fromkeys(_NO_DATE_OR_VERSION[kind]))
+    return out.getvalue()
+
+
+def _families(text: str) -> tuple[str, ...]:
+    """The typefaces that these characters need, the report's own first."""
+    needed, lacking = [typeface.SERIF], set(text) - _characters(typeface.SERIF)
+    if lacking:
+        _find_new_fonts()
+        installed = sorted(font_manager.get_font_names())
+        for family in (*typeface.CHINESE, typeface.SPARE, *(name for name in installed if name.startswith("Noto S"))):
+            if lacking and family in installed and (found := lacking & _characters(family)):
+                needed.append(family)
+                lacking -= found
+    if lacking:
+        raise typeface.missing_glyphs(sorted(lacking))
+    return tuple(needed)
+
+
+@cache
+def _find_new_fonts() -> None:
+    """matplotlib keeps the list of fonts that it made on its first run."""
+    manager = font_manager.fontManager
+    known = {entry.fname for entry in manager.ttflist}
+    for path in sorted(set(font_manager.findSystemFonts()) - known):
+        with suppress(OSError, RuntimeError):  # a font of bitmaps, which matplotlib cannot use
+            manager.addfont(path)
+
+
+@lru_cache(maxsize=16)
+def _characters(family: str) -> frozenset[str]:
+    path = font_manager.findfont(font_manager.FontProperties(family=[family], style="normal", weight="normal"))
+    return frozenset(map(chr, font_manager.get_font(path).get_charmap()))

@@ -1,0 +1,86 @@
+"""Tables as LaTeX, with the packages booktabs, array, graphicx and longtable."""
+
+from collections.abc import Iterator, Sequence
+
+from lmreport.exports.grid import Column, Grid, grid_of, width_of
+from lmreport.exports.latex_text import latex
+from lmreport.exports.names import key_of
+from lmreport.report.page import Page
+
+_ROWS_IN_A_FLOAT = 30
+_LINE = 345.0  # points: the narrowest text block of the standard classes
+_SIZES = {"small": 10.0, "footnotesize": 9.0, "scriptsize": 8.0, "tiny": 6.0}
+_GAP, _LEAST_TEXT, _LEAST_HEAD = 0.8, 9.0, 6.0  # ems
+
+
+def latex_files(page: Page) -> Iterator[tuple[str, bytes]]:
+    for table in page.exhibits.tables.values():
+        grid, label = grid_of(table, page), f"tab:{key_of(page.source.name)}:{table.name}"
+        layout = _long_table if grid.n_rows > _ROWS_IN_A_FLOAT else _float
+        lines = layout(grid, f"\\caption{{{latex(grid.caption)}}}\\label{{{label}}}")
+        yield f"tables/{table.name}.tex", "\n".join(["% \\usepackage{booktabs,array,graphicx,longtable}", *lines, ""]).encode()
+
+
+def _float(grid: Grid, caption: str) -> Iterator[str]:
+    widths = _widths(grid)
+    yield "\\begin{table}[htbp]"
+    yield "\\centering\\setlength{\\belowcaptionskip}{0.5em}"
+    yield caption
+    yield f"\\small\\setlength{{\\tabcolsep}}{{{_GAP / 2}em}}"
+    yield "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%"
+    yield f"\\begin{{tabular}}{{{_preamble(grid, widths)}}}"
+    yield from _head(grid, widths)
+    yield from _rows(grid)
+    yield "\\bottomrule\n\\end{tabular}}\n\\end{table}"
+
+
+def _long_table(grid: Grid, caption: str) -> Iterator[str]:
+    """It breaks across pages, so it cannot be scaled. A smaller type size makes it fit."""
+    widths = _widths(grid)
+    needed, head = sum(widths) + _GAP * len(widths), list(_head(grid, widths))
+    size = next((name for name, points in _SIZES.items() if needed * points <= _LINE), "tiny")
+    yield f"\\begingroup\\{size}\\setlength{{\\tabcolsep}}{{{_GAP / 2}em}}\\setlength{{\\LTcapwidth}}{{\\linewidth}}"
+    yield f"\\begin{{longtable}}{{{_preamble(grid, widths)}}}"
+    yield caption.replace("\\caption{", "\\caption{\\normalsize ", 1) + "\\\\"
+    yield from (*head, "\\endfirsthead", *head, "\\endhead", "\\bottomrule", "\\endfoot")
+    yield from _rows(grid)
+    yield "\\end{longtable}\n\\endgroup"
+
+
+def _widths(grid: Grid) -> list[float]:
+    """In ems. Where the line is too short, the columns of text share what the numbers leave."""
+    texts = [column.width for column in grid.columns if column.is_text]
+    numbers = sum(column.width for column in grid.columns if not column.is_text)
+    room = _LINE / _SIZES["small"] - numbers - _GAP * len(grid.columns)
+    share = min(1.0, room / (sum(texts) or 1))
+    return [max(c.width * share, min(c.width, _LEAST_TEXT)) if c.is_text else c.width for c in grid.columns]
+
+
+def _preamble(grid: Grid, widths: Sequence[float]) -> str:
+    def kind(column: Column, width: float) -> str:
+        if width < column.width:
+            return f">{{\\raggedright\\arraybackslash\\hspace{{0pt}}}}p{{{width:.1f}em}}"
+        return "l" if column.is_text else "r"
+
+    return "".join(map(kind, grid.columns, widths))
+
+
+def _head(grid: Grid, widths: Sequence[float]) -> Iterator[str]:
+    cells = []
+    for title, span in grid.heads:
+        side, ragged = ("c", "centering") if len(span) > 1 else ("l", "raggedright") if grid.columns[span[0]].is_text else ("r", "raggedleft")
+        longest_word = max(map(width_of, title.split(" "))) if "<span" not in title and title.isascii() else 0
+        room, text = max(sum(widths[j] + _GAP for j in span) - _GAP, _LEAST_HEAD, longest_word), latex(title)
+        if width_of(title) > room + 1:
+            text = f"\\parbox[b]{{{room:.1f}em}}{{\\{ragged}\\hspace{{0pt}}{text}}}"
+        cells.append(f"\\multicolumn{{{len(span)}}}{{{side}}}{{{text}}}")
+    yield from ("\\toprule", " & ".join(cells) + " \\\\", "\\midrule")
+
+
+def _rows(grid: Grid) -> Iterator[str]:
+    columns = [
+        [latex(cell) + (f"\\phantom{{{pad}}}" if pad else "") for cell, pad in zip(column.cells, column.pads, strict=True)]
+        for column in grid.columns
+    ]
+    for cells in zip(*columns, strict=True):
+        yield "{}" * cells[0].startswith("(") + " & ".join(cells) + " \\\\"

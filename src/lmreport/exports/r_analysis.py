@@ -1,0 +1,102 @@
+"""One analysis in R's terms: what the script's templates need to know about it."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from lmreport.exports.r_syntax import literal, plain_names, renamed, with_fixed_variables
+from lmreport.inputs.formula import Atom, Formula, parse_formula
+from lmreport.inputs.spec import AnalysisSpec, Spec, Variable
+from lmreport.inputs.syntax import Apply, Name, parse, spell
+from lmreport.inputs.tables.dates import read_date
+from lmreport.results import records
+from lmreport.results.document import Analysis
+
+_UNSCALED = Apply("=", (Name("scale"), Name("FALSE")))
+
+
+@dataclass(frozen=True)
+class RAnalysis:
+    spec: Spec
+    entry: AnalysisSpec
+    result: Analysis
+    private: frozenset[str]
+
+    @cached_property
+    def formula(self) -> Formula:
+        return parse_formula(self.entry.formula)
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """For each column that the analysis uses, its name in R."""
+        formula, entry = self.formula, self.entry
+        atoms = [*filter(None, [formula.response]), *formula.predictors]
+        keys = filter(None, [entry.subject, entry.count, entry.weights])
+        return plain_names(dict.fromkeys([*(name for atom in atoms for name in atom.columns), *formula.groupings, *keys]))
+
+    def code(self, text: str) -> str:
+        """A formula, or one of its variables."""
+        return spell(renamed(parse(text), self.names))
+
+    def column(self, text: str) -> str:
+        """The column behind a variable such as factor(dose)."""
+        variable = self.result.variables.get(text)
+        return self.names[variable.columns[0] if variable else text]
+
+    @property
+    def factors(self) -> list[str]:
+        return [text for text in self.result.predictors if self.result.variables[text].levels]
+
+    def kind(self, column: str) -> str:
+        """How a column is read: as a number, a date, a factor, or the id of a subject or a group."""
+        uses = [variable for variable in self.result.variables.values() if column in variable.columns]
+        if any(variable.date_origin for variable in uses):
+            return "date"
+        if any(not variable.levels for variable in uses) or column in (self.entry.count, self.entry.weights):
+            return "number"
+        return "factor" if uses and column not in self.private else "id"
+
+    def variable(self, column: str) -> records.Variable:
+        return next(v for v in self.result.variables.values() if v.columns == [column] and (v.levels or v.date_origin))
+
+    def declared(self, column: str) -> Variable:
+        return self.spec.variables.get(column, Variable())
+
+    def given(self, column: str, values: list[object], *key: str | int) -> str:
+        """Values from the spec. Those that may be people's names stay there, and the script looks them up."""
+        if column in self.private:
+            return f"from_spec({', '.join(map(literal, key))})"
+        return literal([str(value) for value in values])
+
+    def point(self, prediction: records.Prediction) -> dict[str, str]:
+        return {self.names[column]: self._value(column, value) for column, value in prediction.at.items()}
+
+    def _value(self, column: str, value: float | str) -> str:
+        if column in self.private and isinstance(value, str):
+            return f"levels(d${self.names[column]})[{value.removeprefix('#')}]"
+        origin = self.kind(column) == "date" and self.variable(column).date_origin
+        if origin and (moment := read_date(str(value))):
+            return literal((moment - datetime.fromisoformat(origin)) / timedelta(days=1))
+        return literal(float(value) if self.kind(column) == "number" else value)
+
+    @cached_property
+    def centred_formula(self) -> str | None:
+        """For Type III tests, if a numeric variable is part of an interaction."""
+        centred = [atom.node for atom in self.formula.fixed.atoms if self._is_centred(atom)]
+        *left, right = parse(self.entry.formula).arguments  # type: ignore[union-attr]
+        right = with_fixed_variables(right, lambda node: Apply("scale", (node, _UNSCALED)) if node in centred else node)
+        return spell(renamed(Apply("~", (*left, right)), self.names)) if centred else None
+
+    def _is_centred(self, atom: Atom) -> bool:
+        """Only where that leaves the model as it is: each term that holds the variable also occurs without it."""
+        fixed = self.formula.fixed
+        terms = [frozenset(term) for term in fixed.terms]
+        rests = [term - {atom} for term in terms if atom in term]
+        spans_constant = fixed.intercept or any(all(each.text in self.factors for each in term) for term in terms)
+        is_free = all(rest in terms if rest else spans_constant for rest in rests)
+        return atom.text not in self.factors and any(rests) and is_free
+
+    def splits_factor(self, text: str) -> bool:
+        """lme4's || keeps the correlations among the columns of one term; lmreport's removes them all."""
+        atoms = (atom for term in parse_formula(text).random if not term.correlated for atom in term.effects.atoms)
+        return any(self.result.variables[atom.text].levels or atom.function == "poly" for atom in atoms)

@@ -1,0 +1,51 @@
+"""An R script that repeats a report's analyses. Its text is in templates/exports/r/."""
+
+import re
+import unicodedata
+from functools import cache
+
+import jinja2
+
+from lmreport.exports.r_analysis import RAnalysis
+from lmreport.exports.r_syntax import literal
+from lmreport.methods.privacy import private_columns
+from lmreport.report.environment import cache_folder
+from lmreport.report.page import Source
+from lmreport.resources import TEMPLATES
+
+_ICONV_NAMES = {"utf-8": "UTF-8-BOM", "mac-roman": "MACINTOSH"}
+
+
+def r_script(source: Source) -> bytes:
+    spec, results, templates = source.spec, source.results, _templates()
+    private = private_columns(spec.analyses, spec.variables)
+    analyses = [RAnalysis(spec, entry, results.analyses[entry.id], private) for entry in spec.analyses]
+    context = {"source": source, "spec": spec, "file": results.data, "reading": results.data.reading, "private": private}
+    body = "".join(
+        templates.get_template("analysis.R.jinja").render(context, r=r, a=r.result, entry=r.entry, number=number)
+        for number, r in enumerate(analyses, start=1)
+    )
+    script = templates.get_template("script.R.jinja").render(
+        context,
+        body=body,
+        has_accents=unicodedata.normalize("NFD", body) != body,
+        has_date_labels=bool(re.search(r"\d{4}[-/年]\d|\d[-/.]\d+[-/.]\d", body)),
+    )
+    return script.encode()
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    made = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES / "exports" / "r"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        bytecode_cache=jinja2.FileSystemBytecodeCache(str(cache_folder()), "lmreport-r-%s.cache"),
+    )
+    made.filters.update(r=literal, iconv_name=_iconv_name)
+    return made
+
+
+def _iconv_name(codec: str) -> str:
+    return _ICONV_NAMES.get(codec) or re.sub("-(?=[BL]E$)", "", codec.upper().replace("_", "-"))

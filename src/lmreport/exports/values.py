@@ -1,0 +1,75 @@
+"""Every reported value under a name, spelled as in the report, as finished HTML."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from lmreport.exports.grid import ROWS_TYPESET
+from lmreport.exports.names import distinct_keys, label_of
+from lmreport.report.page import Page, Section
+from lmreport.report.view import Count, Shown, View
+
+Tree = dict[str, "str | Tree"]
+
+_UNREPORTED = {"exhibits", "group_effects", "routes", "cautions", "shrinkage", "grouping_pairs", "request"}
+_SENTENCES = ("title", "finding", "methods", "results")
+_TABLE_IN_REPORT = re.compile(r' ?[(（]<a href="#[^"]*">[^<]*</a>[)）]')  # a manuscript numbers its own tables
+
+
+def named_values(page: Page) -> Tree:
+    keys = distinct_keys([[section.id] for section in page.sections])
+    p = str(page.finished("<m>p</m>"))
+    return {key: _analysis(section, p) for key, section in zip(keys, page.sections, strict=True)}
+
+
+def _analysis(section: Section, p: str) -> Tree:
+    sentences = {name: _TABLE_IN_REPORT.sub("", section.parts[name]) for name in _SENTENCES}
+    return {**sentences, **_record(section.view, p)}
+
+
+def _record(view: View, p: str) -> Tree:
+    tree: Tree = {}
+    for name in view.record.__struct_fields__:
+        given = getattr(view.record, name)
+        is_absent = given is None or isinstance(given, str) or given != given  # only nan differs from itself
+        if name not in _UNREPORTED and not is_absent and (value := _value(getattr(view, name), name, p)):
+            tree[name] = value
+    if isinstance(p_value := tree.get("p_value"), str):
+        tree["p"] = f"{p}\xa0{p_value}" if p_value.startswith("&") else f"{p}\xa0=\xa0{p_value}"
+    return tree
+
+
+def _value(value: Any, name: str, p: str) -> "str | Tree":
+    match value:
+        case Shown() | Count() if not math.isnan(value):
+            return str(value.__html__())
+        case View():
+            return _record(value, p)
+        case [Shown() | Count(), *_] if name == "df":
+            return ", ".join(str(df.__html__()) for df in value)
+        case [View(), *_]:
+            return _keyed(_rows(value), p)
+        case dict():
+            return _keyed({(key,): item for key, item in value.items()}, p)
+    return ""
+
+
+def _rows(rows: list[View]) -> dict[tuple[str, ...], View]:
+    """A comparison that is asked for twice is told apart by its adjustment."""
+    taken: Counter[int] = Counter()
+    labelled = []
+    for row in rows:
+        taken[request := getattr(row.record, "request", 0)] += 1
+        if taken[request] <= ROWS_TYPESET and (label := tuple(label_of(row.record))):  # type: ignore[arg-type]
+            labelled.append((label, row))
+    uses = Counter(label for label, _ in labelled)
+    return {
+        (*label, row.adjust) if uses[label] > 1 and hasattr(row, "adjust") else label: row for label, row in labelled
+    }
+
+
+def _keyed(items: Mapping[Any, Any], p: str) -> Tree:
+    values = (_value(item, "", p) for item in items.values())
+    return {key: value for key, value in zip(distinct_keys(list(items)), values, strict=True) if value}
