@@ -1,11 +1,12 @@
 """The first stage: from a spec and its data to results. Labels, titles and language play no part in it."""
 
 import dataclasses
-import hashlib
 import importlib
 import math
+import os
 import platform
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -13,7 +14,8 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from lmreport.errors import Problem, UserError, under_key
+from lmreport.checksums import file_checksum
+from lmreport.errors import Problem, UserError, refusal, under_key
 from lmreport.inference.nulls import null_curve
 from lmreport.inputs.spec import Spec
 from lmreport.inputs.tables import Table, read_table
@@ -32,10 +34,22 @@ def check(spec: Spec, data_path: Path) -> None:
 
 
 def estimate(spec: Spec, data_path: Path) -> Results:
-    table = read_table(data_path, spec.data)
-    with data_path.open("rb") as file:
-        checksum = hashlib.file_digest(file, "sha256").hexdigest()
-    return estimate_table(spec, table, data_path.name, checksum)
+    with steady_table(spec, data_path) as (table, checksum):
+        return estimate_table(spec, table, data_path.name, checksum)
+
+
+@contextmanager
+def steady_table(spec: Spec, data_path: Path) -> Iterator[tuple[Table, str]]:
+    """The table and its file's checksum. Columns load late, so the file must stay as it is until the block ends."""
+
+    def state() -> tuple[int, str]:
+        changed = data_path.stat().st_ctime_ns if os.access(data_path, os.R_OK) else 0
+        return changed, file_checksum(data_path)
+
+    before = state()
+    yield read_table(data_path, spec.data), before[1]
+    if state() != before:
+        raise refusal(f"'{spec.data.path}' changed while it was analysed.", "Run again once it is written.", "data")
 
 
 def estimate_table(spec: Spec, table: Table, name: str = "", checksum: str = "") -> Results:

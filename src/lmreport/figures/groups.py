@@ -15,7 +15,7 @@ _MOST_LABELLED = 12
 
 def groups(a: Analysis, *, title: str, labels: Sequence[str]) -> Sheet:
     """Means with their intervals, or medians with quartiles."""
-    ends = [end for group in a.groups for end in _summary(group)] if min(g.n for g in a.groups) > 2 else []
+    ends = [end for group in a.groups for end in _summary(group)]
     panel = _rows(a.exhibits.points, labels, title, ends)
     _summaries(panel, a.groups)
     return panel.sheet
@@ -126,7 +126,8 @@ def _rows(
 def _summary(group: Group) -> tuple[float, float, float]:
     if np.isfinite(group.median):
         return group.median, group.lower_quartile, group.upper_quartile
-    return group.mean, group.conf_low, group.conf_high
+    # The interval of two values would flatten the rest.
+    return (group.mean, group.conf_low, group.conf_high) if group.n > 2 else (group.mean, np.nan, np.nan)
 
 
 def _summaries(panel: Panel, described: Sequence[Group]) -> None:

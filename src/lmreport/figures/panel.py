@@ -36,15 +36,13 @@ def numeric(
     low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
     span = high - low if high - low > 1e-14 * abs(high) else abs(high) or 1.0
     low, high = low - pad * span, high + max(pad, 1e-9) * span
+    if date_origin:
+        return _dates(low, high, title, datetime.datetime.fromisoformat(date_origin), ticks)
     unit = 10.0 ** math.floor(math.log10(span))
-    offset = round(low / unit / 10) * unit * 10 if abs(low) > 1e4 * span and not date_origin else 0.0
-    locator = MaxNLocator(min(ticks, 3) if date_origin else ticks, steps=[1, 2, 5, 10], min_n_ticks=3)
+    offset = round(low / unit / 10) * unit * 10 if abs(low) > 1e4 * span else 0.0
+    locator = MaxNLocator(ticks, steps=[1, 2, 5, 10], min_n_ticks=3)
     places = np.asarray(locator.tick_values((low - offset) / unit, (high - offset) / unit)) * unit
     step, places = places[1] - places[0], places[(places >= low - offset) & (places <= high - offset)]
-    if date_origin:
-        start = datetime.datetime.fromisoformat(date_origin)
-        labels = [str(start + datetime.timedelta(days))[: 10 if step >= 1 else 16] for days in places]
-        return Axis(low, high, places.tolist(), labels, title)
     power = math.floor(math.log10(np.abs(places).max()))
     power = power if power >= 6 or power < -3 else 0
     decimals = max(0, power - math.floor(math.log10(step) + 1e-9))
@@ -52,6 +50,18 @@ def numeric(
     title += f" {'−' if offset > 0 else '+'} {abs(offset):,.15g}" if offset else ""
     title += f", × 10<sup>{power}</sup>".replace("-", "−") if power else ""
     return Axis(low, high, (places + offset).tolist(), labels, title)
+
+
+def _dates(low: float, high: float, title: str, origin: datetime.datetime, ticks: int) -> Axis:
+    from matplotlib import dates
+
+    zero, locator = dates.date2num(origin), dates.AutoDateLocator(datetime.UTC, 2, ticks + 2)  # type: ignore[no-untyped-call]
+    places = locator.tick_values(*dates.num2date([zero + low, zero + high], datetime.UTC))  # type: ignore[no-untyped-call]
+    places = [place for place in places if low <= place - zero <= high]
+    labels = [f"{day:%Y-%m-%d %H:%M}" for day in dates.num2date(places, datetime.UTC)]  # type: ignore[no-untyped-call]
+    for ending in (" 00:00", "-01", "-01"):
+        labels = [label.removesuffix(ending) for label in labels] if all(t.endswith(ending) for t in labels) else labels
+    return Axis(low, high, [place - zero for place in places], labels, title)
 
 
 def categorical(labels: Sequence[str], title: str = "", *, downward: bool = False) -> Axis:
@@ -73,7 +83,7 @@ class Panel:
         self._y_size = min(SIZE, max(6.0, (tall - 30) / len(y.ticks) - 1)) if y.is_categorical else SIZE
         self._y_lines = 2 if (tall - 30) / max(len(y.ticks), 1) > 2 * _LINE else 1
         y_labels = [lettering.wrapped(label, _LONGEST, self._y_size, self._y_lines) for label in y.labels]
-        y_title = lettering.wrapped(y.title, tall - 8) if y.title else []
+        y_title = lettering.wrapped(y.title, tall - 8, most=4) if y.title else []
         widest = max((lettering.width(line, self._y_size) for lines in y_labels for line in lines), default=0)
         self.left, self.right = left + widest + 9 + (_LINE + 1) * len(y_title), right - 10
         room = (self.right - self.left) / max(len(x.ticks), 1) - 4
@@ -88,7 +98,7 @@ class Panel:
             (lettering.width(lines[0]) * 0.65 + 6 if is_slanted else _LINE * len(lines) for lines in x_labels),
             default=0,
         )
-        x_title = lettering.wrapped(x.title, right - left - 6) if x.title else []
+        x_title = lettering.wrapped(x.title, right - left - 6, most=3) if x.title else []
         self.bottom = floor + depth + 7 + (_LINE + 1) * len(x_title)
         if is_slanted:
             self.left = max(self.left, left + lettering.width(x_labels[0][0]) * 0.77 - room / 2)
@@ -147,7 +157,10 @@ class Panel:
     def note(self, x: float, y: float, markup: str, colour: str = INK, align: float = 0.5) -> None:
         """Text at a place on the sheet, moved sideways if it would leave the panel."""
         width = lettering.width(markup)
-        self.sheet.text(max(self.left + 2, min(x - align * width, self.right + 8 - width)), y, markup, 0, colour)
+        left = max(self.left + 2, min(x - align * width, self.right + 8 - width))
+        backing = Pen("#ffffff", 0, opacity=0.8)
+        self.sheet.line([left - 1, left + width, left + width, left - 1], [y - 3, y - 3, y + 7, y + 7], backing)
+        self.sheet.text(left, y, markup, 0, colour)
 
     def _draw_x(self, labels: list[list[str]], *, is_slanted: bool) -> None:
         places, room = self.x(self.x_axis.ticks), self.right - self.left

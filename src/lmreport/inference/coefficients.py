@@ -5,13 +5,15 @@ import math
 import numpy as np
 
 from lmreport.arrays import Floats
-from lmreport.inference.contrasts import fields_of
+from lmreport.inference.contrasts import fields_of, is_estimable
 from lmreport.inference.model import Model, column_name, parts_of
+from lmreport.inputs.columns import Numeric
 from lmreport.inputs.design import Design, DesignColumn
 from lmreport.inputs.formula import Atom
 from lmreport.inputs.syntax import Apply
 from lmreport.results.records import ABSENT, Coefficient, Estimate
 
+_YEAR = 365.25
 _BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
 
 
@@ -25,10 +27,13 @@ def coefficient_table(model: Model, response: Atom | None, alpha: float) -> list
     design, table = model.design, []
     rows = model.coefficient_values().rows(alpha)
     moderators = {term: _moderators(design, term) for term in ((), *design.terms.terms)}
-    for column, row, vif in zip(design.columns, rows, _inflation(model).tolist(), strict=True):
+    is_identified = is_estimable(model.estimates, design.to_user)
+    for column, row, vif, has_meaning in zip(
+        design.columns, rows, _inflation(model).tolist(), is_identified, strict=True
+    ):
         parts = parts_of(design, column)
-        kind = "aliased" if math.isnan(row.estimate) else _kind(design, column)
-        change = _change(row, column, log_base(response)) if kind in ("slope", "difference") else None
+        kind = "aliased" if math.isnan(row.estimate) else _kind(model, column)
+        change = natural_change(row, design, column.term[0], response) if kind in ("slope", "difference") else None
         vif = vif if math.isfinite(vif) else ABSENT
         table.append(
             Coefficient(*fields_of(row), column_name(parts), parts, kind, moderators[column.term], change, vif)
@@ -44,22 +49,25 @@ def as_ratio(row: Estimate, base: float, *, in_percent: bool = False) -> Estimat
     return Estimate(ratio, (high - low) / 4, row.df, row.statistic, row.p_value, low, high, row.critical)
 
 
-def _kind(design: Design, column: DesignColumn) -> str:
+def _kind(model: Model, column: DesignColumn) -> str:
+    design = model.design
     if len(column.term) != 1:
         return _kind_of_product(design, column.term) if column.term else "intercept"
     (atom,) = column.term
     if atom in design.factors:
         return "mean" if design.positions[column.term][0].start == 0 else "difference"
-    shares_column = any(set(atom.columns) & set(other.columns) for other in design.terms.atoms if other != atom)
+    shares_column = any(set(atom.columns) & set(other.columns) for other in model.fitted_atoms if other != atom)
     return "curve" if shares_column or atom.function == "poly" else "slope"
 
 
 def _kind_of_product(design: Design, term: tuple[Atom, ...]) -> str:
-    has_all_levels = [design.positions[term][k].start == 0 for k, atom in enumerate(term) if atom in design.factors]
-    if not any(has_all_levels) and term[:-1] in design.terms.terms:
+    nesting = design.nesting_factors(term)
+    rest = [atom for atom in term if atom not in nesting]
+    if not nesting and term[:-1] in design.terms.terms:
         return "interaction"
-    is_one_slope = len(has_all_levels) == len(term) - 1 and all(atom.function != "poly" for atom in term)
-    return "own_slope" if is_one_slope and all(has_all_levels) else "product"
+    if nesting and len(rest) == 1 and rest[0].function != "poly":
+        return "own_difference" if rest[0] in design.factors else "own_slope"
+    return "product"
 
 
 def _moderators(design: Design, term: tuple[Atom, ...]) -> list[str]:
@@ -67,15 +75,24 @@ def _moderators(design: Design, term: tuple[Atom, ...]) -> list[str]:
     return list(dict.fromkeys(atom.text for other in higher for atom in other if atom not in term))
 
 
-def _change(row: Estimate, column: DesignColumn, response_base: float | None) -> Estimate | None:
-    predictor_base = log_base(column.term[0])
-    if predictor_base:
-        step = math.log(2, predictor_base)
+def _step(design: Design, atom: Atom) -> float | None:
+    """A more telling step than 1: a doubling under a logarithm, a year along dates that span several."""
+    if base := log_base(atom):
+        return math.log(2, base)
+    column = design.sample.columns[atom.columns[0]]
+    is_date = atom in design.numerics and atom.is_column and isinstance(column, Numeric) and column.date_origin
+    return _YEAR if is_date and np.ptp(design.numerics[atom].values) > 2 * _YEAR else None
+
+
+def natural_change(row: Estimate, design: Design, predictor: Atom, response: Atom | None) -> Estimate | None:
+    """A slope or difference per telling step, and in percent if the response is logged."""
+    step, response_base = _step(design, predictor), log_base(response)
+    if step:
         low, high = row.conf_low * step, row.conf_high * step
         row = Estimate(row.estimate * step, row.std_error * step, row.df, row.statistic, row.p_value, low, high, 0)
     if response_base:
         return as_ratio(row, response_base, in_percent=True)
-    return row if predictor_base else None
+    return row if step else None
 
 
 def _inflation(model: Model) -> Floats:
@@ -83,7 +100,7 @@ def _inflation(model: Model) -> Floats:
     design, fit = model.design, model.least_squares
     vif = np.sum(fit.root[1:] ** 2, axis=0) * np.sum(fit.inverse_root**2, axis=1)
     applies = [
-        design.intercept and fit.rank > 2 and _kind(design, column) == "slope" and not _moderators(design, column.term)
+        design.intercept and fit.rank > 2 and _kind(model, column) == "slope" and not _moderators(design, column.term)
         for column in design.columns
     ]
     return np.where(np.array(applies, dtype=bool) & (vif > 0), vif, np.nan)

@@ -28,7 +28,7 @@ class Values:
 
     @property
     def p_value(self) -> Floats:
-        return 2 * special.stdtr(self.df, -np.abs(self.statistic))
+        return np.asarray(2 * special.stdtr(self.df, -np.abs(self.statistic)))
 
     def columns(self, alpha: float, critical: Floats | None = None) -> dict[str, Floats]:
         critical = t_critical(self.df, alpha / 2) if critical is None else critical

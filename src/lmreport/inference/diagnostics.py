@@ -21,6 +21,7 @@ def examine_fit(design: Design, fit: LeastSquares, drawn: Ints) -> tuple[Diagnos
     fitted = fit.response - fit.residuals
     diagnostics, points = examine(design, fitted, scaled, fit.leverage, fit.df, drawn)
     diagnostics.p_curvature = _curvature(design, fit, fitted) if design.numerics else NAN
+    diagnostics.serial_correlation = _serial_correlation(design, scaled)
     return diagnostics, points
 
 
@@ -82,6 +83,16 @@ def quantiles(values: Floats, margins: Floats | None = None) -> Curve:
     return Curve(x, y.tolist(), (y - margin).tolist(), (y + margin).tolist())
 
 
+def _serial_correlation(design: Design, residuals: Floats) -> float:
+    """Between neighbours in time, if a predictor is a date with one row for each."""
+    for transform in design.numerics.values():
+        for column in transform.sources.values():
+            if column.date_origin and len(np.unique(column.values)) == len(residuals):
+                ordered = residuals[np.argsort(column.values)]
+                return float(ordered[1:] @ ordered[:-1] / (ordered @ ordered))
+    return NAN
+
+
 def _correlation(x: Floats, y: Floats) -> float:
     if min(np.ptp(x) / (np.abs(x).max() or 1), np.ptp(y) / y.max()) < 1e-12:
         return NAN
@@ -108,7 +119,8 @@ def _curvature(design: Design, fit: LeastSquares, fitted: Floats) -> float:
     spread = float(fitted.std())
     if fit.df < 2 or spread <= fit.relative_error * fit.sigma:
         return NAN
-    added = fit_least_squares(design, ((fitted - fitted.mean()) / spread) ** 2, fit.weights, refine=False)
+    centred = fitted - fitted.mean() * design.intercept
+    added = fit_least_squares(design, (centred / spread) ** 2, fit.weights, refine=False)
     if added.residual_ss <= 1e-14 * len(fitted):
         return NAN
     product = float(added.residuals @ (fit.residuals * (1 if fit.weights is None else fit.weights)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +20,11 @@ class Model:
     design: Design
     estimates: Estimates
     least_squares: LeastSquares  # for a mixed model, the fit that ignores the groups: it knows the ranks
+
+    @cached_property
+    def fitted_atoms(self) -> set[Atom]:
+        """The variables that have a column which is not aliased."""
+        return {atom for j in self.least_squares.kept for atom in self.design.columns[j].term}
 
     def coefficient_values(self) -> Values:
         fit = self.least_squares

@@ -44,7 +44,7 @@ def t_test(estimate: float, std_error: float, df: float, hypothesis: Hypothesis)
     critical = float(t_critical(df, hypothesis.tail_area))
     low, high = hypothesis.interval(estimate - critical * std_error, estimate + critical * std_error)
     symbol, dfs = ("t", [float(df)]) if math.isfinite(df) else ("z", [])
-    p_value = hypothesis.p_value(special.stdtr(df, t), special.stdtr(df, -t))
+    p_value = hypothesis.p_value(float(special.stdtr(df, t)), float(special.stdtr(df, -t)))
     return Headline(
         symbol, t, dfs, p_value, estimate, low, high, critical, -critical, std_error, hypothesis.alternative,
         hypothesis.null_value,

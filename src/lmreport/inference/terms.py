@@ -11,7 +11,9 @@ from lmreport.inference.model import Model, setting
 from lmreport.inputs.design import Design
 from lmreport.inputs.formula import Term, term_name
 from lmreport.models.least_squares import LeastSquares
-from lmreport.results.records import Extreme, TermTest
+from lmreport.results.records import Estimate, Extreme, TermTest
+
+_MOST_SLOPES = 6
 
 
 def usable_type(fit: LeastSquares, wanted: int) -> int:
@@ -57,6 +59,7 @@ def term_tests(model: Model, ss_type: int, alpha: float, *, mean_square: float =
             test.den_df, test.statistic, test.p_value, test.statistic * mean_square,
             adjusted_for=[] if is_last else ["1", *map(term_name, others)],
             within=[term_name(other) for other in design.terms.terms if set(term) < set(other)],
+            nested_in=[atom.text for atom in design.nesting_factors(term)],
         )  # fmt: skip
         describe_effect(row, model, term, alpha, is_tested=is_last)
         table.append(row)
@@ -66,16 +69,52 @@ def term_tests(model: Model, ss_type: int, alpha: float, *, mean_square: float =
 def describe_effect(row: TermTest, model: Model, term: Term, alpha: float, *, is_tested: bool = True) -> None:
     """Add the estimate behind a test of one df, or the range of a factor's marginal means."""
     design = model.design
+    if len(term) == 2 and sum(atom in design.factors for atom in term) == 1:
+        row.slopes = _slopes(model, term, alpha)
     is_plain = len(design.columns_of(term)) == 1 == row.df
     if is_plain and is_tested:
         (effect,) = estimate_each(model.estimates, averaged_effect(design, term)).rows(alpha)
         row.effect = None if math.isnan(effect.estimate) else effect
-    elif len(term) == 1 and term[0] in design.factors:
+    elif is_tested and len(term) == 1 and term[0] in design.factors:
         levels = design.factors[term[0]].levels
         means = estimate_each(model.estimates, setting(design, {term[0]: np.arange(len(levels))}, {}))
         if not np.isnan(means.estimate).any():
             ends = int(means.estimate.argmin()), int(means.estimate.argmax())
             row.extremes = [Extreme(levels[k], means.estimate[k], means.std_error[k]) for k in ends]
+
+
+def _slopes(model: Model, term: Term, alpha: float) -> list[Estimate]:
+    design = model.design
+    number, factor = sorted(term, key=lambda atom: atom in design.factors)
+    if len(design.numerics[number].values) > 1 or len(design.factors[factor].levels) > _MOST_SLOPES:
+        return []
+    patterns = design.patterns({factor: np.eye(len(design.factors[factor].levels))})
+    rows = estimate_each(
+        model.estimates, patterns * [layout.parts == ((number, 0),) for layout in design.layouts]
+    ).rows(alpha)
+    return [] if any(math.isnan(row.estimate) for row in rows) else rows
+
+
+def curve_tests(model: Model) -> list[TermTest]:
+    """Powers of one column mean little apart, so test them together. Not for a column that is in an interaction."""
+    design, table = model.design, []
+    for name in design.terms.columns:
+        own = [term for term in design.terms.terms if any(name in atom.columns for atom in term)]
+        if any(len(term) > 1 or term[0] in design.factors or len(term[0].columns) > 1 for term in own):
+            continue
+        rest = design.columns_of((), *(term for term in design.terms.terms if term not in own))
+        if len(columns := design.columns_of(*own)) < 2:
+            continue
+        test = test_jointly(model.estimates, model.least_squares.added_by(columns, rest))
+        values = design.numerics[own[0][0]].sources[name].values
+        ends = estimate_each(model.estimates, setting(design, {}, {name: np.array([values.min(), values.max()])}))
+        if test.df > 1 and math.isfinite(test.statistic) and np.isfinite(ends.estimate).all():
+            extremes = [Extreme("", *end) for end in zip(ends.estimate, ends.std_error, strict=True)]
+            names = list(map(term_name, own))
+            table.append(
+                TermTest(name, names, math.nan, test.df, test.den_df, test.statistic, test.p_value, extremes=extremes)
+            )
+    return table
 
 
 def main_term(design: Design, table: list[TermTest]) -> TermTest | None:

@@ -61,6 +61,11 @@ class Design:
     def columns_of(self, *terms: Term) -> Ints:
         return np.flatnonzero([column.term in terms for column in self.columns])
 
+    def nesting_factors(self, term: Term) -> list[Atom]:
+        """The factors of a product that keep all their levels, as `a` does in a / b."""
+        ranges = zip(term, self.positions[term], strict=True)
+        return [atom for atom, kept in ranges if len(term) > 1 and atom in self.factors and kept.start == 0]
+
     @cached_property
     def cells(self) -> tuple[Ints, Ints]:
         return combine([factor.codes for factor in self.factors.values()], self.sample.n)

@@ -58,6 +58,7 @@ def variable(atom: Atom, sample: Sample) -> Variable:
         atom.columns, "difference" if is_difference else atom.function, is_simple,
         date_origin=column.date_origin if atom.is_column and isinstance(column, Numeric) else None,
         mean=values.mean(), sd=values.std(ddof=1), minimum=values.min(), maximum=values.max(),
+        is_zero_or_one=bool(values.max() == 1 and np.isin(values, (0, 1)).all()),
     )  # fmt: skip
 
 

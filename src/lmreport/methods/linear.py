@@ -7,7 +7,7 @@ import numpy as np
 from lmreport.arrays import Floats
 from lmreport.errors import refusal
 from lmreport.inference import nulls
-from lmreport.inference.coefficients import coefficient_table, log_base
+from lmreport.inference.coefficients import as_ratio, coefficient_table, log_base
 from lmreport.inference.contrasts import test_jointly
 from lmreport.inference.diagnostics import examine_fit
 from lmreport.inference.marginal import compare_means
@@ -21,7 +21,7 @@ from lmreport.methods.question import Question
 from lmreport.models.estimates import Estimates
 from lmreport.models.least_squares import LeastSquares, fit_least_squares
 from lmreport.results.document import Analysis
-from lmreport.results.records import Caution, FitSummary, Headline
+from lmreport.results.records import Caution, Estimate, FitSummary, Headline
 
 
 def fit_model(design: Design, y: Floats, weights: Floats | None = None, *, robust: bool = False) -> Model:
@@ -78,6 +78,10 @@ def add_requests(analysis: Analysis, question: Question, model: Model) -> None:
 
 def add_predictions(analysis: Analysis, question: Question, model: Model, variances: list[float]) -> None:
     analysis.predictions = predict(model, question.points, variances, question.alpha)
+    if base := log_base(question.formula.response):
+        for row in analysis.predictions:
+            new = Estimate(row.estimate, row.pred_error, row.df, nulls.NAN, nulls.NAN, row.pred_low, row.pred_high, 0)
+            row.geometric_mean, row.new_value = as_ratio(row, base), as_ratio(new, base)
     if outside := sum(row.is_extrapolation and math.isfinite(row.estimate) for row in analysis.predictions):
         analysis.cautions.append(Caution("extrapolation", values={"count": outside}))
 

@@ -6,6 +6,7 @@ is left over is that term's interaction with subject, its error.
 
 import itertools
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -41,8 +42,13 @@ def run(question: Question) -> Analysis:
         )
     sizes = {atom: len(factors[atom].levels) for atom in within}
     wide = question.y[rows] - question.y.mean()
-    ss_type = terms.usable_type(fit_least_squares(design, wide[:, 0]), question.spec.sum_of_squares)
+    any_fit = fit_least_squares(design, wide[:, 0])
+    ss_type = terms.usable_type(any_fit, question.spec.sum_of_squares)
     strata = {term: list(_stratum(design, wide, sizes, term, ss_type)) for term in _subsets(within)}
+    for other in sorted({terms.usable_type(any_fit, wanted) for wanted in (1, 2, 3)} - {ss_type} if between else ()):
+        for term, stratum in strata.items():
+            for row, other_row in zip(stratum, _stratum(design, wide, sizes, term, other), strict=True):
+                row.p_other_types[str(other)] = other_row.p_value
     analysis.terms = [row for stratum in strata.values() for row in stratum if row.variables]
     errors = {term: stratum[0].error_sum_sq for term, stratum in strata.items()}
     for row in analysis.terms:
@@ -133,7 +139,7 @@ def _effect_sizes(row: TermTest, all_errors: float, alpha: float) -> list[Effect
 def _add_routes(
     analysis: Analysis, design: Design, table: Floats, within: list[Atom], strata: dict[Term, list[TermTest]]
 ) -> None:
-    """The classical sums of squares, from means alone. Those of effects need equally large groups."""
+    """The classical sums of squares, from means alone. Type III weights the groups equally."""
     routes, group = Routes(analysis), design.matrix.cell
     group_sizes = np.bincount(group)
     for term, stratum in list(strata.items())[:8]:
@@ -142,11 +148,13 @@ def _add_routes(
             means = swept.mean(axis=axis, keepdims=True)
             swept = swept - means if atom in term else np.broadcast_to(means, swept.shape)
         flat = swept.reshape(len(table), -1)
-        error = float(np.sum((flat - _group_means(flat, group)[group]) ** 2))
+        group_means = _group_means(flat, group)
+        error = float(np.sum((flat - group_means[group]) ** 2))
         name, row, unit = term_name(term), stratum[0], 1e-10 * float(np.sum(table**2))
         routes.exact("error_ss", error, row.error_sum_sq, unit=unit, term=name)
-        if term and row.error_sum_sq and np.ptp(group_sizes) == 0 and len(group_sizes) == design.p:
-            effect = len(flat) * float(np.sum(flat.mean(axis=0) ** 2))
+        if term and row.error_sum_sq:
+            shares = np.ones(len(group_sizes)) if analysis.settings["sum_of_squares"] == "3" else group_sizes
+            effect = float(np.sum((shares @ group_means) ** 2) / np.sum(shares**2 / group_sizes))
             routes.exact("F", effect / row.df / (error / row.den_df), row.statistic, term=name)
 
 
@@ -158,5 +166,7 @@ def _mixed_formula(question: Question, factors: list[Atom], within: list[Atom]) 
     assert question.formula.response
     subject = spell(Name(str(question.spec.subject)))
     groupings = [":".join([subject, *(atom.text for atom in term)]) for term in _subsets(within)[:-1]]
-    fixed = " * ".join(atom.text for atom in factors)
+    levels = {atom: question.design.factors[atom].levels for atom in factors}
+    is_coded = {atom: all(re.fullmatch(r"[-+.\de]+", level) for level in levels[atom]) for atom in factors}
+    fixed = " * ".join(f"factor({a.text})" if is_coded[a] and not a.function else a.text for a in factors)
     return f"{question.formula.response.text} ~ {fixed}" + "".join(f" + (1 | {name})" for name in groupings)

@@ -6,6 +6,7 @@ import numpy as np
 
 from lmreport.arrays import Floats
 from lmreport.inference import effect_sizes, nulls, terms
+from lmreport.inference.coefficients import natural_change
 from lmreport.inference.contrasts import test_jointly
 from lmreport.inference.model import Model
 from lmreport.methods.question import Question
@@ -25,13 +26,18 @@ def add_terms(analysis: Analysis, question: Question, model: Model) -> None:
         model, ss_type, question.alpha, mean_square=fit.sigma**2 if has_sums else math.nan
     )
     analysis.settings |= {"sum_of_squares": str(ss_type), "sum_of_squares_asked": str(spec.sum_of_squares)}
-    if question.test == "mixed":
-        return
-    analysis.settings["standard_errors"] = spec.standard_errors
+    analysis.curves = terms.curve_tests(model)
+    if question.test != "mixed":
+        analysis.settings["standard_errors"] = spec.standard_errors
     for row, term in zip(analysis.terms, model.design.terms.terms, strict=True):
         if not math.isfinite(row.statistic):
             continue
-        analysis.effect_sizes += effect_sizes.eta_and_omega(row.statistic, row.df, row.den_df, question.alpha, row.term)
+        if row.effect and len(term) == 1:
+            row.change = natural_change(row.effect, model.design, term[0], question.formula.response)
+        if question.test != "mixed":
+            analysis.effect_sizes += effect_sizes.eta_and_omega(
+                row.statistic, row.df, row.den_df, question.alpha, row.term
+            )
         if len(analysis.terms) > 1 and model.design.p <= _COLUMNS_FOR_OTHER_TYPES:
             for other in sorted({terms.usable_type(fit, wanted) for wanted in (1, 2, 3)} - {ss_type}):
                 functions = terms.hypothesis(model.design, fit, term, other)

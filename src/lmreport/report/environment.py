@@ -72,14 +72,14 @@ def environment(language: str, own_templates: Path | None = None) -> jinja2.Envi
         relation=_relation,
         shell_word=lambda word: verbatim(shlex.quote(word)),
         verbatim=verbatim,
-        verbatim_html=lambda html: Markup("<n>{}</n>").format(Markup(re.sub("</?n>", "", html))),
+        verbatim_html=lambda html: Markup("<n>{}</n>").format(Markup(re.sub("</?n>", "", str(html)))),
     )
     return made
 
 
 def _without_leading_zeros(html: str) -> Markup:
     """APA style, for what cannot exceed 1. A line must not break after the bare point."""
-    return Markup(re.sub(r"(−?)<z>0</z>(\.\d+)", r'<span class="whole">\1\2</span>', html))
+    return Markup(re.sub(r"(−?)<z>0</z>(\.\d+)", r'<span class="whole">\1\2</span>', str(html)))
 
 
 def _relation(value: Any) -> Markup:

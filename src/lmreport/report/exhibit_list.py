@@ -75,7 +75,9 @@ class ExhibitList:
             return ""
 
         caption = caller(add_row)
-        table = Table(f"{prefix}-{name}", len(self.tables) + 1, caption, [h for h in heads if h is not None], rows, prefix)
+        table = Table(
+            f"{prefix}-{name}", len(self.tables) + 1, caption, [h for h in heads if h is not None], rows, prefix
+        )
         self.tables[table.name] = table
         return Markup("".join(self._table_html(table)))
 
@@ -103,7 +105,9 @@ class ExhibitList:
             more = self._(" The first {shown} of {all} rows; the file {file} holds them all.")
             caption += more.format(shown=len(shown), all=f"{len(table.rows):,}", file=f"tables/{table.name}.csv")
         label = self._("Table {number}.").format(number=table.number)
-        size = " long" * (len(shown) > 14) + " wide" * (len(columns) > 7) + " tight" * (_narrowest(table, columns) > _LINE)
+        size = (
+            " long" * (len(shown) > 14) + " wide" * (len(columns) > 7) + " tight" * (_narrowest(table, columns) > _LINE)
+        )
         yield f'<div class="table{size}" id="table-{table.number}"><p class="caption"><b>{label}</b> {caption}</p>'
         yield '<div class="scroll"><table><thead><tr>'
         position = 0
@@ -130,7 +134,9 @@ def plain(markup: object) -> str:
 def _narrowest(table: Table, columns: Sequence[Sequence[str]]) -> int:
     """About how many digits wide the table is when its text wraps at every space."""
     heads = [h for head in table.heads for h in ([""] * (len(head) - 1) if isinstance(head, tuple) else [head])]
-    texts = (re.sub(r"<[^>]*>", "", " ".join([head, *cells])) for head, cells in zip(map(str, heads), columns, strict=False))
+    texts = (
+        re.sub(r"<[^>]*>", "", " ".join([head, *cells])) for head, cells in zip(map(str, heads), columns, strict=False)
+    )
     return sum(2 + max(map(len, html.unescape(text).split(" "))) for text in texts)
 
 

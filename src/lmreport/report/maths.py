@@ -40,9 +40,13 @@ class _Box:
 def typeset(html: str) -> str:
     """Replace every formula in a piece of HTML."""
     html = re.sub(r"<m>(.*?)</m>", lambda found: _inline(found[1]), html, flags=re.DOTALL)
-    return re.sub(
-        r"<eq>(.*?)</eq>", lambda found: f'<div class="equation">{_formula(found[1])}</div>', html, flags=re.DOTALL
-    )
+    return re.sub(r"<eq>(.*?)</eq>", lambda found: _display(found[1]), html, flags=re.DOTALL)
+
+
+def _display(source: str) -> str:
+    """Equations that share a line break between one another first, and never within a product."""
+    parts = [_formula(re.sub(r"\s+×\s+", "&nbsp;×&nbsp;", part)) for part in source.split("&emsp;")]
+    return f'<div class="equation">{" ".join(f"<p>{part}</p>" for part in parts) if parts[1:] else parts[0]}</div>'
 
 
 def _inline(source: str) -> str:

@@ -1,5 +1,6 @@
 """The user's words for variables, levels and terms, as escaped HTML inside <n>…</n>."""
 
+import datetime
 import itertools
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -10,6 +11,10 @@ from markupsafe import Markup
 from lmreport.inputs.spec import Variable
 from lmreport.results.document import Analysis
 
+_PLURALS = {
+    "seconds", "minutes", "hours", "days", "weeks", "months", "years", "miles", "metres", "meters", "kilometres",
+    "grams", "kilograms", "pounds", "dollars", "euros", "points", "degrees", "letters", "words", "units",
+}  # fmt: skip
 _NUMBER = re.compile(r"[-+]?[0-9.]+")
 
 
@@ -26,6 +31,7 @@ class Names:
         _: Callable[[str], Markup],
     ) -> None:
         self._variables, self._declared, self._file_labels, self._ = analysis.variables, declared, file_labels, _
+        self._nested_in = {tuple(row.variables): row.nested_in for row in analysis.terms}
         self._groupings = {grouping.name: grouping.columns for grouping in analysis.groupings}
 
     def name(self, text: str) -> Markup:
@@ -61,9 +67,26 @@ class Names:
         return self._("{name} ({unit})").format(name=self.name(text), unit=unit) if unit else self.name(text)
 
     def amount(self, value: Any, text: str) -> Markup:
-        unit = self.unit(text)
-        space = "" if unit.startswith(("<n>%", "<n>°<")) else "\xa0"
+        variable, unit = self._variables.get(text), self.unit(text)
+        if variable and variable.date_origin and isinstance(value, float):
+            day = datetime.datetime.fromisoformat(variable.date_origin) + datetime.timedelta(float(value))
+            return Markup(day.date().isoformat())
+        space = "" if unit.startswith(("<n>%", "<n>°<")) else "\xa0×\xa0" if unit[3:4].isdigit() else "\xa0"
         return Markup("{}{}{}").format(value, space, unit) if unit else Markup("{}").format(value)
+
+    def gap(self, value: Any, text: str) -> Markup:
+        """A difference or a spread. Of percentages it is in points, since "5% higher" would read as a ratio."""
+        if self.unit(text) in (verbatim("%"), verbatim("percent")):
+            return self._("{value} percentage points").format(value=value)
+        return self.amount(value, text)
+
+    def one(self, text: str) -> Markup:
+        """One unit, as in "for each additional mile". Empty where the singular is not certain."""
+        unit = self.unit(text).striptags()
+        if unit in _PLURALS:
+            return verbatim(unit[:-1])
+        is_symbol = unit and unit not in ("%", "percent") and (unit in ("s", "ms") or not re.search(r"s\b|^\d", unit))
+        return self.amount(1, text) if is_symbol else Markup()
 
     def level(self, text: str, level: str) -> Markup:
         """In a sentence: a code needs its variable's name, a word needs quotation marks."""
@@ -72,6 +95,9 @@ class Names:
         return Markup("“{}”").format(verbatim(level))
 
     def term(self, variables: Sequence[str]) -> Markup:
+        outer = self._nested_in.get(tuple(variables), [])
+        if outer and (inner := [text for text in variables if text not in outer]):
+            return self._("{inner} within {outer}").format(inner=self.term(inner), outer=self.term(outer))
         return Markup(" × ").join(map(self.name, variables))
 
     def column(self, parts: Sequence[Any]) -> Markup:

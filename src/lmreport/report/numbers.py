@@ -10,6 +10,8 @@ def fixed(value: float, decimals: int) -> str:
     if not math.isfinite(value):
         return UNKNOWN if math.isnan(value) else "∞" if value > 0 else "−∞"
     power = magnitude(value)
+    if power + decimals < 11:  # two routes to one value must not round a final 5 in two ways
+        value = float(f"{value:.12g}")
     digits = min(power + decimals, 14)
     if value and ((power >= 9 and decimals < -2) or power >= 15 or (power < -4 and decimals > 6)):
         mantissa, exponent = f"{value:.{max(digits, 0)}e}".split("e")
@@ -44,13 +46,13 @@ def percent(share: float) -> str:
 
 
 def p_value(p: float, alpha: float, *, leading_zero: bool) -> str:
-    """Three decimals, or as many as keep it on its own side of alpha. Never 0, and 1 only if it is."""
+    """Three decimals, or as many as keep it on its own side of alpha. Never 0 or 1."""
     if math.isnan(p):
         return UNKNOWN
     decimals = max(3, -magnitude(alpha))
     if p < 10.0**-decimals:
         text = f"&lt;&nbsp;{10.0**-decimals:.{decimals}f}"
-    elif 0.9995 <= p < 1:
+    elif p >= 0.9995:
         text = "&gt;&nbsp;0.999"
     else:
         while decimals < 17 and abs(p - alpha) > 1e-12 * alpha and (round(p, decimals) - alpha) * (p - alpha) <= 0:

@@ -125,7 +125,8 @@ def _tidy(html: str) -> str:
     """Drop the markers, and the spaces that the layout of a template leaves, above all between Chinese characters."""
     pieces = re.split(r"(<pre>.*?</pre>|<svg .*?</svg>)", html, flags=re.DOTALL)
     for k in range(0, len(pieces), 2):
-        text = re.sub(r"[ \t\n]+", " ", pieces[k])
+        text = re.sub(r" (?=</(p|li|figcaption)>)", "", re.sub(r"[ \t\n]+", " ", pieces[k]))
         text = re.sub(rf"(?<=[{_CHINESE}]) (?=[{_CHINESE}])|(?<=[，。；：、（）]) | (?=[，。；：、（）])", "", text)
+        text = re.sub(r"\b([Mm]ean) <n>mean ", r"\1 <n>", text)  # a label such as "mean response time"
         pieces[k] = re.sub(r"</?[nz]>", "", text)
     return "".join(pieces)

@@ -49,7 +49,9 @@ class Spelling:
         if kind == "count" or (kind in ("statistic", "critical") and symbol in ("U", "V")):
             return numbers.trimmed(round(value, 2), 15)
         if kind == "bounded" or (kind, symbol) == ("statistic", "ρ") or (kind == "located" and _is_share(record)):
-            return numbers.bounded(value, 3)
+            return "&lt;&nbsp;0.001" if name == "mauchly_w" and value < 0.0005 else numbers.bounded(value, 3)
+        if symbol == "χ²" and name in ("smaller", "larger"):
+            kind = "two_decimals"
         match kind:
             case "route":
                 return numbers.trimmed(0.0 if abs(value) < 1e-9 * record["unit"] else value, 6)
@@ -64,6 +66,9 @@ class Spelling:
                 return numbers.fixed(value, 2 + 2 * is_at_limit) if abs(value) < 1e9 else numbers.significant(value, 4)
             case "located":
                 return self._located(value, name, record)
+        if name == "sd" and "levels" in record and "std_error" in record and value > 0:  # as its group's mean
+            beside = self._agreed(record["mean"], numbers.decimals_for(record["std_error"], 2))
+            return numbers.fixed(value, self._agreed(value, max(beside, numbers.decimals_for(value, 2))))
         digits = 3 if kind == "error" or (name == "sd" and "mean" in record) else 4
         return numbers.fixed(value, self._agreed(value, numbers.decimals_for(value, digits))) if value else "0"
 
@@ -76,7 +81,7 @@ class Spelling:
         if not scale:
             return numbers.trimmed(value, 6)
         decimals = self._agreed(centre, numbers.decimals_for(scale, 2))
-        null, most = record.get("null_value", 0.0), decimals + 3
+        null, most = record.get("null_value", float(record.get("name") == "odds_ratio")), decimals + 3
         while name.startswith("conf") and value != null == round(value, decimals) and decimals < most:
             decimals += 1
         return numbers.fixed(value, decimals)

@@ -23,6 +23,7 @@ class Variable(Record):
     minimum: float = ABSENT
     maximum: float = ABSENT
     counts: list[int] = []
+    is_zero_or_one: bool = False
 
 
 class Rows(Record):
@@ -71,9 +72,10 @@ class Part(Record):
 class Coefficient(Estimate):
     term: str
     parts: list[Part]
-    kind: str  # intercept, mean, difference, slope, curve, interaction, own_slope, product or aliased
+    kind: str  # intercept, mean, difference, slope, curve, interaction, own_slope, own_difference, product,
+    # aliased, or unidentified: its value depends on which aliased columns were left out
     moderators: list[str] = []  # the coefficient holds where these are zero or at their reference level
-    change: Estimate | None = None  # under logarithms: per doubling of the predictor, in percent of the response
+    change: Estimate | None = None  # per doubling of a logged predictor or per year; in percent of a logged response
     vif: float = ABSENT
     ignoring_groups: float = ABSENT  # the standard error of least squares, beside a mixed model's
 
@@ -95,8 +97,11 @@ class TermTest(Record):
     mean_sq: float = ABSENT
     adjusted_for: list[str] = []  # the other terms in the two models compared, unless that is all of them
     within: list[str] = []  # higher terms that contain this one
+    nested_in: list[str] = []  # factors whose margin the model lacks, as in a / b: then this is no interaction
     effect: Estimate | None = None  # what a test of one df is about
+    change: Estimate | None = None  # the same, as a coefficient's `change`
     extremes: list[Extreme] = []  # the lowest and the highest marginal mean
+    slopes: list[Estimate] = []  # for a factor by a number: the slope at each level
     p_other_types: dict[str, float] = {}
     p_uncorrected: float = ABSENT
     generalized_eta_sq: float = ABSENT
@@ -147,6 +152,8 @@ class Prediction(Estimate):
     pred_high: float
     pred_error: float
     is_extrapolation: bool
+    geometric_mean: Estimate | None = None  # for a logged response, both intervals in the original unit
+    new_value: Estimate | None = None
 
 
 class Mean(Estimate):
@@ -222,6 +229,7 @@ class Diagnostics(Record):
     largest_cook: float
     largest_cook_row: int
     share_within_two_s: float
+    serial_correlation: float = ABSENT
 
 
 class Caution(Record):
