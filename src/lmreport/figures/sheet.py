@@ -129,6 +129,7 @@ class Sheet:
             pen = mark.pen
             colour = to_rgba(pen.colour, pen.opacity)
             context.set_foreground(colour)
+            context.set_snap(False)  # on a pixel grid, the short stroke of a dot would shrink to nothing
             context.set_linewidth(pen.width)
             context.set_capstyle("butt" if pen.dash else "round")
             context.set_dashes(0, pen.dash or None)
