@@ -33,6 +33,7 @@ def coefficient_table(model: Model, response: Atom | None, alpha: float) -> list
     ):
         parts = parts_of(design, column)
         kind = "aliased" if math.isnan(row.estimate) else _kind(model, column)
+        kind = kind if has_meaning or kind in ("aliased", "curve") else "unidentified"
         change = natural_change(row, design, column.term[0], response) if kind in ("slope", "difference") else None
         vif = vif if math.isfinite(vif) else ABSENT
         table.append(

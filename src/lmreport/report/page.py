@@ -1,8 +1,8 @@
 """Fill the templates: each analysis's finding and section, then the page around them."""
 
 import re
-from collections.abc import Callable
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
