@@ -264,6 +264,25 @@ def test_a_tiny_residual_is_estimated_accurately(ratio):
     assert_allclose([model.sigma**2, model.covariances[0][0, 0]], [within, y.mean(1).var(ddof=1) - within / 4], 1e-5)
 
 
+@pytest.mark.parametrize("ratio", [1e2, 1e4])
+def test_a_tiny_residual_in_a_crossed_design(ratio):
+    rng = np.random.default_rng(0)
+    y = ratio * (rng.normal(size=(12, 1)) + rng.normal(size=7)) + rng.normal(size=(12, 7))
+    g, item = np.divmod(np.arange(84), 7)
+    model = fit(pd.DataFrame({"y": y.ravel(), "g": g, "item": item, "one": 1.0}), "y", "one", "g: one", "item: one")
+    within = ((y - y.mean(0) - y.mean(1, keepdims=True) + y.mean()) ** 2).sum() / 66
+    expected = [within, y.mean(1).var(ddof=1) - within / 7, y.mean(0).var(ddof=1) - within / 12]
+    assert_allclose([model.sigma**2, *np.ravel(model.covariances)], expected, rtol=1e-5)
+
+
+def test_slopes_that_vary_far_more_than_the_rest():
+    rng = np.random.default_rng(0)
+    slopes = 1e5 * rng.normal(size=12)
+    model = fit(lines(slopes + 3 * rng.normal(size=12), slopes), "y", "one x", "g: one x")
+    assert model.covariances[0][1, 1] == pytest.approx(slopes.var(ddof=1), rel=1e-6)
+    assert_allclose(model.estimates("satterthwaite").df.of_each(np.eye(2)), 11, rtol=1e-5)
+
+
 def test_a_model_without_fixed_effects():
     data = simulated()
     restricted, full = (fit(data, "y", "", "g: one", "item: one", reml=reml) for reml in (True, False))

@@ -15,13 +15,13 @@ answers <- function(design) {
   arguments <- list(as.formula(design$formula), data, REML = design$reml, control = control)
   if (design$weighted) arguments$weights <- data$w
   model <- do.call(lmer, arguments)
-  out <- list(log_likelihood = as.numeric(logLik(model)))
+  out <- list(log_likelihood = as.numeric(logLik(model)), sigma = sigma(model))
+  if (design$reml && !design$weighted) out$`kenward-roger` <- inference(model, "Kenward-Roger")
   if (isSingular(model, 1e-2)) return(out)
   effects <- as.data.frame(ranef(model))
   out$conditional_sds <- sort(effects$condsd)
   out$modes <- sort(effects$condval)
   out$satterthwaite <- inference(model, "Satterthwaite")
-  if (design$reml && !design$weighted) out$`kenward-roger` <- inference(model, "Kenward-Roger")
   out
 }
 

@@ -2,8 +2,8 @@
 
     python tests/benchmarks/mixed_versus_lme4.py [SEED [COUNT]]
 
-Needs Rscript on PATH, with lmerTest, pbkrtest and jsonlite. Where both reach the same maximum off the boundary, it also
-compares standard errors, degrees of freedom, F tests and the groups' effects.
+Needs Rscript on PATH, with lmerTest, pbkrtest and jsonlite. Where both reach the same maximum, it also compares
+Kenward-Roger's tests and, off the boundary, Satterthwaite's tests and the groups' effects.
 """
 
 import json
@@ -122,11 +122,14 @@ def inference(estimates):
 
 
 def disagreements(fit, theirs):
-    modes, sds = (np.sort(np.concatenate([a.ravel() for a in own])) for own in zip(*fit.group_effects(), strict=True))
-    yield "modes", np.abs(modes - theirs["modes"]).max() / np.abs(modes).max()
-    yield "conditional SDs", np.abs(sds / theirs["conditional_sds"] - 1).max()
+    if "modes" in theirs:
+        modes, sds = (np.sort(np.concatenate(own, axis=None)) for own in zip(*fit.group_effects(), strict=True))
+        yield "modes", np.abs(modes - theirs["modes"]).max() / np.abs(modes).max()
+        yield "conditional SDs", np.abs(sds / theirs["conditional_sds"] - 1).max()
     for method in {"satterthwaite", "kenward-roger"} & set(theirs):
-        yield method, np.abs(inference(fit.estimates(method)) / theirs[method] - 1).max()
+        differences = np.abs(inference(fit.estimates(method)) / theirs[method] - 1)
+        has_joint_test = min(theirs[method][-2:]) > 0  # pbkrtest can give a negative df or F
+        yield method, differences.max() if has_joint_test else differences[:-2].max()
 
 
 def main(seed=0, count=200):
@@ -138,7 +141,7 @@ def main(seed=0, count=200):
             fit = design.fit()
         except UserError as error:
             counts["refused"] += 1
-            print(f"{label}: {error.problems[0].cause}")
+            print(f"{label}: {error.problems[0].cause} lme4's σ is {theirs.get('sigma')}.")
             if "converge" in str(error):
                 failures.append(f"{label}: no convergence")
             continue
@@ -150,7 +153,7 @@ def main(seed=0, count=200):
         counts["singular"] += fit.singular
         if gain < -SHORTFALL:
             failures.append(f"{label}: log-likelihood lower by {-gain:.2g}")
-        if abs(gain) < 1e-8 and "modes" in theirs:
+        if abs(gain) < 1e-8:
             for name, difference in disagreements(fit, theirs):
                 differences[name].append(difference)
                 if not difference < DISAGREEMENT:

@@ -107,7 +107,8 @@ def _unidentified(terms: list[RandomTerm], *, with_residual: bool, by_fixed: boo
     if len(terms) > 1:
         return refusal(
             f"The random terms for {groupings} cannot be told apart: one repeats what the others describe.",
-            "Give each effect once. A term such as (x | g) includes an intercept, and (0 + x | g) does not.",
+            "Give each effect once: (x | g) includes an intercept, and (0 + x | g) does not. With ||, centre a "
+            "predictor whose values lie far from zero.",
         )
     return refusal(
         f"The data cannot identify all the variances and correlations of {listing(terms[0].names)} for {groupings}: "

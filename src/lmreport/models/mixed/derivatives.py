@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmreport.arrays import Floats
-from lmreport.models.mixed.factor import Factor, LaterStep, Step, postmultiply_in_place
+from lmreport.models.mixed.factor import Factor, LaterStep, Step, covariances_of, postmultiply_in_place
 from lmreport.models.mixed.layout import Part
 from lmreport.models.mixed.stacks import CHUNK_CELLS, Link, joined, times
 
@@ -55,7 +55,7 @@ def times_precision(steps: Sequence[Step], values: list[Floats]) -> list[Floats]
     result = [times(step.precision, own) for step, own in zip(steps, values, strict=True)]
     for m, step in enumerate(steps):
         if isinstance(step, LaterStep):
-            gathered = np.sum([link.gather(own) for link, own in zip(step.links, values, strict=False)], axis=0)
+            gathered = np.sum([link.gather(own) for link, own in zip(step.links, values[:m], strict=True)], axis=0)
             result[m] += times(step.transfer.mT, gathered)
             passed_back = times(step.transfer, values[m]) - times(step.covariance, gathered)
             for earlier, link in enumerate(step.links):
@@ -83,7 +83,7 @@ def _traces(factor: Factor) -> Traces:
 
 def _correct_earlier(earlier: list[Step], step: LaterStep, root: Floats, single: Floats, double: Floats) -> None:
     stage, before = step.stage, step.stage.parameters.start
-    covariances = [root[part.effects] @ root[part.effects].T for part in stage.parts]
+    covariances = covariances_of(stage, root)
     grams = np.zeros((before, *step.transfer.shape))  # UᵀEᵢU T
     spreads = []  # the diagonal blocks of U K Uᵀ
     for own, link in zip(earlier, step.links, strict=True):

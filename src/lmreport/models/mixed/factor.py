@@ -40,10 +40,16 @@ class Factor:
     fixed_root: Floats  # F in (XᵀV⁻¹X)⁻¹ = FFᵀ, with a row of zeros for y
     residual: Floats  # (−β, 1), which turns [X y] into the residual
     rss: float
+    cancellation: float  # the relative rounding error of rss, from which only the later stages subtract
 
     @property
     def steps(self) -> list[Step]:
         return [self.first, *self.later]
+
+    @property
+    def noise(self) -> float:
+        """A generous bound on the deviance's rounding error."""
+        return 30 * self.products.n_rows * self.cancellation
 
     def residual_df(self, reml: bool) -> int:
         return self.products.n_rows - reml * self.products.n_fixed
@@ -66,16 +72,16 @@ def factorise(products: Products, root: Floats) -> Factor:
     def link(earlier: int, m: int) -> AnyLink:
         return Link(cross[earlier, m], nestings.get((earlier, m))) if (earlier, m) in cross else first_links[m]
 
-    later = []
+    later, before = [], float(cross[last, last][0, -1, -1])
     for m in range(1, last):
-        step, step_determinant = _later_step(stages[m], cross.pop((m, m)), root, [link(i, m) for i in range(m)])
+        step, step_determinant = _later_step(stages[m], cross[m, m], root, [link(i, m) for i in range(m)])
         for n in range(last, m, -1):
-            effects = times(step.covariance, cross[m, n])
+            scores, effects = _solve(step, root, cross[m, m], cross[m, n])
             for i in range(m):
                 cross[i, n] = cross[i, n] - step.links[i].scatter(effects)
             for i in range(m + 1, n + 1):
                 cross[i, n] = cross[i, n] - link(m, i).gather(effects)
-            cross[m, n] = times(step.transfer.mT, cross[m, n])
+            cross[m, n] = scores
         later.append(step)
         log_determinant += step_determinant
 
@@ -84,9 +90,8 @@ def factorise(products: Products, root: Floats) -> Factor:
     links = [Link(cross[m, last]) for m in range(last)]
     fixed_log_determinant = 2 * float(np.log(lengths[:-1]).sum())
     residual, rss = inverse[:, -1] * lengths[-1], float(lengths[-1] ** 2)
-    return Factor(
-        products, root, first, later, links, log_determinant, fixed_log_determinant, inverse[:, :-1], residual, rss
-    )
+    determinants, cancellation = (log_determinant, fixed_log_determinant), float(np.finfo(float).eps) * before / rss
+    return Factor(products, root, first, later, links, *determinants, inverse[:, :-1], residual, rss, cancellation)
 
 
 def _eliminate_first(
@@ -129,6 +134,19 @@ def _later_step(stage: Stage, cross: Floats, root: Floats, links: list[AnyLink])
     kept[:] = np.where(kept < 0.5, kept - 1, -np.einsum("gij,gij->gi", inverse, scaled))
     precision = _sandwich(stage, [-matrix for matrix in inverse_roots], inverse, [m.T for m in inverse_roots])
     return LaterStep(stage, precision, transfer, covariance, links), log_determinant
+
+
+def _solve(step: LaterStep, root: Floats, own: Floats, other: Floats) -> tuple[Floats, Floats]:
+    """Tᵀ other and K other, refined once: an explicit inverse alone would lose twice as many digits."""
+    covariances = covariances_of(step.stage, root)
+    scores = times(step.transfer.mT, other)
+    scores += times(step.transfer.mT, other - scores - times(own, premultiply(step.stage, covariances, scores)))
+    return scores, premultiply(step.stage, covariances, scores)
+
+
+def covariances_of(stage: Stage, root: Floats) -> list[Floats]:
+    """Each part's block of Ψ."""
+    return [root[part.effects] @ root[part.effects].T for part in stage.parts]
 
 
 def premultiply(stage: Stage, matrices: list[Floats], stack: Floats) -> Floats:

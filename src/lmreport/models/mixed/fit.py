@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from lmreport.arrays import Floats
 from lmreport.errors import refusal
@@ -15,12 +16,12 @@ from lmreport.models.mixed.degrees_of_freedom import kenward_roger, satterthwait
 from lmreport.models.mixed.effects import conditional_covariances, conditional_modes
 from lmreport.models.mixed.intervals import Intervals, variance_intervals
 from lmreport.models.mixed.layout import arrange
-from lmreport.models.mixed.products import cross_products
 from lmreport.models.mixed.scaling import Scaling, scale
 from lmreport.models.mixed.search import maximise
 from lmreport.models.mixed.surface import Position
 from lmreport.models.mixed.terms import RandomTerm
 
+_thread_pools = cache(ThreadpoolController)
 _CANCELLED = 1e-7  # on the boundary, an SD this far below the terms that add up to it is zero
 
 
@@ -162,6 +163,8 @@ def fit_mixed(
     checks.refuse_by_counts(len(response), fixed.shape[1], terms)
     checks.refuse_constant_slopes(terms)
     layout = arrange(terms)
-    scaled = scale(fixed, response, terms, weights, layout)
-    descent = maximise(cross_products(scaled, layout), terms, reml, scaled.scaling.rounding)
-    return MixedFit(tuple(terms), descent.steps, fixed, scaled.scaling, descent.point)
+    # numpy and scipy each have their own BLAS, and when calls alternate, one's idle threads spin on the other's cores.
+    with _thread_pools().limit(limits=1):
+        scaled = scale(fixed, response, terms, weights, layout)
+        descent, scaling = maximise(scaled, layout, terms, reml)
+    return MixedFit(tuple(terms), descent.steps, fixed, scaling, descent.point)

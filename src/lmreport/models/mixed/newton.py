@@ -19,6 +19,10 @@ class Point(Protocol):
     def deviance(self) -> float: ...
 
     @property
+    def noise(self) -> float:
+        """The deviance's rounding error. Below it only the derivatives can guide a step."""
+
+    @property
     def slopes(self) -> tuple[Floats, Floats]:
         """The gradient and the Hessian."""
 
@@ -36,10 +40,10 @@ class Descent(Generic[P]):
     converged: bool
 
 
-def descend(point: P, tolerance: float) -> Descent[P]:
+def descend(point: P, tolerance: float, steps_before: int = 0) -> Descent[P]:
     """Stop where the quadratic model promises a fall of less than the tolerance."""
     radius, promised_before = 1.0, np.inf
-    for count in range(_MOST_STEPS):
+    for count in range(steps_before, steps_before + _MOST_STEPS):
         gradient, hessian = point.slopes
         curvatures, axes = np.linalg.eigh(hessian)
         slopes = gradient @ axes
@@ -48,11 +52,12 @@ def descend(point: P, tolerance: float) -> Descent[P]:
         if promised < tolerance or stalled:
             return Descent(point, count, True)
         promised_before = promised
+        hidden = _NEAR + point.noise
         while True:
             step, expected = _best_step(slopes, curvatures, radius)
             trial = _try(point, axes @ step)
             fall = -np.inf if trial is None else point.deviance - trial.deviance
-            if trial is not None and (fall > 0.01 * expected or (promised < _NEAR and fall > -_NEAR)):
+            if trial is not None and (fall > 0.01 * expected or (promised < hidden and fall > -hidden)):
                 break
             radius = float(np.abs(step).max()) / 4
             if radius < 1e-9:
@@ -60,7 +65,7 @@ def descend(point: P, tolerance: float) -> Descent[P]:
         if fall > 0.6 * expected:
             radius = min(2 * radius, _LARGEST_RADIUS)
         point = trial
-    return Descent(point, _MOST_STEPS, False)
+    return Descent(point, steps_before + _MOST_STEPS, False)
 
 
 def _best_step(slopes: Floats, curvatures: Floats, radius: float) -> tuple[Floats, float]:

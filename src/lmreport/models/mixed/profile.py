@@ -46,6 +46,10 @@ class _Constrained:
     def deviance(self) -> float:
         return self._factor.deviance(self.optimum.reml, self._variance)
 
+    @property
+    def noise(self) -> float:
+        return self.optimum.noise
+
     @cached_property
     def _directions(self) -> Floats:
         rows = np.hypot(1, np.linalg.norm(self._triangle, axis=1))

@@ -1,7 +1,7 @@
 """Change coordinates so that the fitter never sees the units or origins of the user's columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import lapack
@@ -34,6 +34,11 @@ class Scaled:
     fixed_and_response: Floats
     random: list[Floats]
     scaling: Scaling
+
+    def turned(self, axes: Floats, layout: Layout) -> "Scaled":
+        """With each term's columns rotated onto these axes."""
+        random = [columns @ axes[own, own] for columns, own in zip(self.random, layout.effects, strict=True)]
+        return Scaled(self.fixed_and_response, random, replace(self.scaling, effects=self.scaling.effects @ axes))
 
 
 def scale(

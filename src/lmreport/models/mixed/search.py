@@ -9,8 +9,10 @@ import numpy as np
 
 from lmreport.arrays import Floats
 from lmreport.models.mixed import checks
+from lmreport.models.mixed.layout import Layout
 from lmreport.models.mixed.newton import Descent, descend
-from lmreport.models.mixed.products import Products
+from lmreport.models.mixed.products import Products, cross_products
+from lmreport.models.mixed.scaling import Scaled, Scaling
 from lmreport.models.mixed.surface import LARGEST_LENGTH, Position
 from lmreport.models.mixed.terms import RandomTerm
 
@@ -22,27 +24,38 @@ _SEARCH_WORK = 60_000  # work of one evaluation, times the number of further sta
 _MOST_STARTS = 24
 
 
-def maximise(products: Products, terms: Sequence[RandomTerm], reml: bool, rounding: float) -> Descent[Position]:
+def maximise(
+    scaled: Scaled, layout: Layout, terms: Sequence[RandomTerm], reml: bool
+) -> tuple[Descent[Position], Scaling]:
     try:
-        return _maximise(products, terms, reml, rounding)
+        best = descend(_first_start(cross_products(scaled, layout), terms, reml), _TOLERANCE)
+        if _is_lopsided(best.point):
+            scaled = scaled.turned(best.point.axes, layout)
+            turned = Position(cross_products(scaled, layout), reml, np.eye(layout.n_effects), best.point.lengths)
+            best = descend(turned, _TOLERANCE, best.steps)
+        best = _best_of_other_starts(best)
+        if _has_no_residual(best.point, scaled.scaling.rounding):
+            raise checks.exact_fit()
+        if best.converged:
+            return replace(best, point=_onto_boundary(best.point)), scaled.scaling
     except np.linalg.LinAlgError:
-        raise checks.no_convergence() from None
+        pass
+    raise checks.no_convergence()
 
 
-def _maximise(products: Products, terms: Sequence[RandomTerm], reml: bool, rounding: float) -> Descent[Position]:
-    best = descend(_first_start(products, terms, reml), _TOLERANCE)
-    steps = best.steps + 1
+def _is_lopsided(position: Position) -> bool:
+    """Derivatives along an axis far longer than the others lose their digits, unless that axis is a column of Z."""
+    scales = np.hypot(1, position.lengths)
+    return any(scales[own.start] > 100 * scales[own.stop - 1] for own in position.products.layout.effects)
+
+
+def _best_of_other_starts(best: Descent[Position]) -> Descent[Position]:
     for start in _other_starts(best):
         with suppress(np.linalg.LinAlgError):
-            other = descend(start, _TOLERANCE)
-            steps += other.steps
-            if other.point.deviance < best.point.deviance - (1e-7 if best.converged else -1e-7):
-                best = other
-    if _has_no_residual(best.point, rounding):
-        raise checks.exact_fit()
-    if not best.converged:
-        raise checks.no_convergence()
-    return Descent(_onto_boundary(best.point), steps, True)
+            other = descend(start, _TOLERANCE, best.steps)
+            margin = (1e-7 + best.point.noise) * (1 if best.converged else -1)
+            best = other if other.point.deviance < best.point.deviance - margin else replace(best, steps=other.steps)
+    return best
 
 
 def _first_start(products: Products, terms: Sequence[RandomTerm], reml: bool) -> Position:
@@ -111,7 +124,7 @@ def _least_curvature(position: Position) -> float:
 def _has_no_residual(position: Position, rounding: float) -> bool:
     """As σ goes to zero the deviance falls without end, or levels off; either way it has no curvature there."""
     longest = position.lengths.max()
-    if position.factor.rss <= rounding or longest > LARGEST_LENGTH / 10:
+    if position.factor.rss <= rounding or longest > LARGEST_LENGTH / 10 or position.factor.cancellation > 1e-5:
         return True
     return bool(longest > 300 and _least_curvature(position) < 1e-3)
 
@@ -121,6 +134,6 @@ def _onto_boundary(position: Position) -> Position:
     for limit in sorted(position.lengths[position.lengths < _SHORT], reverse=True):
         lengths: Floats = np.where(position.lengths <= limit, 0, position.lengths)
         trial = replace(position, lengths=lengths)
-        if trial.deviance < position.deviance + 1e-9 + 1e-14 * abs(position.deviance):
+        if trial.deviance < position.deviance + 1e-9 + position.noise:
             return trial
     return position

@@ -51,6 +51,10 @@ class Position:
         return self.factor.deviance(self.reml)
 
     @property
+    def noise(self) -> float:
+        return self.factor.noise
+
+    @property
     def residual_df(self) -> int:
         return self.factor.residual_df(self.reml)
 
