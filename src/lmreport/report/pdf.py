@@ -3,6 +3,7 @@
 import datetime
 import hashlib
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
@@ -18,11 +19,13 @@ from lmreport.results.document import to_json
 
 SPEC_ATTACHMENT, RESULTS_ATTACHMENT = "spec.yaml", "results.json"
 _NO_DATE = datetime.datetime(2000, 1, 1, tzinfo=datetime.UTC)  # the real one would change the bytes of every build
+# When only its last space overflows the line, WeasyPrint 70 breaks a run of text after its first word.
+_SPACE_BEFORE_TAG = re.compile(r" (?=<(?:i|a|code|span)[ >])(?<=[^<>]{20} )")
 _ONLY_DATA = weasyprint.URLFetcher(allowed_protocols=["data"])
 
 
 def pdf_document(page: Page) -> bytes:
-    html, fonts = html_document(page, styled=False), _fonts()
+    html, fonts = _SPACE_BEFORE_TAG.sub("<span> </span>", html_document(page, styled=False)), _fonts()
     files = {SPEC_ATTACHMENT: page.source.spec_text.encode(), RESULTS_ATTACHMENT: to_json(page.source.results)}
     attachments = [
         weasyprint.Attachment(

@@ -6,7 +6,7 @@ from msgspec import Struct
 ABSENT = float("nan")
 
 
-class Record(Struct, omit_defaults=True):
+class Record(Struct, omit_defaults=True, gc=False):
     pass
 
 
