@@ -30,15 +30,27 @@ def csv_files(page: Page) -> Iterator[tuple[str, bytes]]:
     for table in page.exhibits.tables.values():
         spans = (head if isinstance(head, tuple) else ("", head) for head in table.heads)
         heads = [f"{cell_html(title, page)} {cell_html(part, page)}" for title, *parts in spans for part in parts]
-        yield f"tables/{table.name}.csv", _csv([_inert(plain_text(head)) for head in heads], (map(value, row) for row in table.rows))
+        yield (
+            f"tables/{table.name}.csv",
+            _csv([_inert(plain_text(head)) for head in heads], (map(value, row) for row in table.rows)),
+        )
     for name, analysis in page.source.results.analyses.items():
         if analysis.group_effects:
             label = cache(_inert)
             rows = (
-                (label(row.grouping), label(row.group), label(row.term), _number(row.estimate), _number(row.conditional_sd))
+                (
+                    label(row.grouping),
+                    label(row.group),
+                    label(row.term),
+                    _number(row.estimate),
+                    _number(row.conditional_sd),
+                )
                 for row in analysis.group_effects
             )
-            yield f"tables/{name}-group-effects.csv", _csv(["grouping", "group", "term", "estimate", "conditional_sd"], rows)
+            yield (
+                f"tables/{name}-group-effects.csv",
+                _csv(["grouping", "group", "term", "estimate", "conditional_sd"], rows),
+            )
 
 
 def _number(number: float) -> object:

@@ -1,6 +1,7 @@
 """A table as the report prints it, for the exports that are typeset."""
 
 import re
+import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,6 +16,11 @@ from lmreport.report.exhibit_list import Table
 from lmreport.report.page import Page
 
 ROWS_TYPESET = 500
+_WIDTHS = (
+    dict.fromkeys(" .,il()", 0.3)
+    | dict.fromkeys(f"{string.ascii_uppercase}−<=>+×&w", 0.75)
+    | dict.fromkeys("mMW%@", 0.9)
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,13 @@ def cell_html(cell: Any, page: Page) -> str:
 def width_of(markup: str) -> float:
     """In ems, and rather too much than too little."""
     text = "".join(run.text for run in runs(markup)) if "<" in markup or "&" in markup else markup
-    return sum(1.0 if letter >= "\u2e80" else 0.3 if letter in " .,il()" else 0.75 if letter.isupper() or letter in "−<>×%" else 0.52 for letter in text)
+    return sum(_WIDTHS.get(letter, 1.0 if letter >= "\u2e80" else 0.52) for letter in text)
+
+
+def longest_word(markup: str) -> float:
+    """The width of the longest piece that no line break can divide."""
+    words = re.split("[ \u2e80-\uffef]", "".join(run.text for run in runs(markup)))
+    return max(width_of(str(escape(word))) for word in words)
 
 
 def _column(cells: Sequence[Any], page: Page) -> Column:

@@ -14,7 +14,12 @@ from lmreport.figures.sheet import SETTINGS, Sheet
 
 _DPI = 300
 _NO_DATE_OR_VERSION = {"pdf": ("Creator", "Producer", "CreationDate"), "png": ("Software",)}
-_SETTINGS = {"savefig.bbox": "standard", "savefig.transparent": False, "pdf.use14corefonts": False, "text.hinting": "none"}
+_SETTINGS = {
+    "savefig.bbox": "standard",
+    "savefig.transparent": False,
+    "pdf.use14corefonts": False,
+    "text.hinting": "none",
+}
 
 
 class _Played(Artist):
@@ -32,7 +37,8 @@ def image(sheet: Sheet, kind: str) -> bytes:
     font_type = 42 if set(families) <= {typeface.SERIF, typeface.SPARE} else 3
     out = io.BytesIO()
     with rc_context(SETTINGS | _SETTINGS | {"pdf.fonttype": font_type}):  # type: ignore[arg-type]
-        figure = Figure((sheet.width / 72, sheet.height / 72), layout="none")
+        figure = Figure((sheet.width / 72, sheet.height / 72))
+        figure.set_layout_engine("none")
         figure.add_artist(_Played(sheet, families))
         figure.savefig(out, format=kind, dpi=_DPI, facecolor="white", metadata=dict.fromkeys(_NO_DATE_OR_VERSION[kind]))
     return out.getvalue()

@@ -1,13 +1,14 @@
 """Tables as LaTeX, with the packages booktabs, array, graphicx and longtable."""
 
+import math
 from collections.abc import Iterator, Sequence
 
-from lmreport.exports.grid import Column, Grid, grid_of, width_of
+from lmreport.exports.grid import Column, Grid, grid_of, longest_word, width_of
 from lmreport.exports.latex_text import latex
 from lmreport.exports.names import key_of
 from lmreport.report.page import Page
 
-_ROWS_IN_A_FLOAT = 30
+_LINES_IN_A_FLOAT = 32
 _LINE = 345.0  # points: the narrowest text block of the standard classes
 _SIZES = {"small": 10.0, "footnotesize": 9.0, "scriptsize": 8.0, "tiny": 6.0}
 _GAP, _LEAST_TEXT, _LEAST_HEAD = 0.8, 9.0, 6.0  # ems
@@ -16,9 +17,12 @@ _GAP, _LEAST_TEXT, _LEAST_HEAD = 0.8, 9.0, 6.0  # ems
 def latex_files(page: Page) -> Iterator[tuple[str, bytes]]:
     for table in page.exhibits.tables.values():
         grid, label = grid_of(table, page), f"tab:{key_of(page.source.name)}:{table.name}"
-        layout = _long_table if grid.n_rows > _ROWS_IN_A_FLOAT else _float
+        layout = _long_table if _lines(grid) > _LINES_IN_A_FLOAT else _float
         lines = layout(grid, f"\\caption{{{latex(grid.caption)}}}\\label{{{label}}}")
-        yield f"tables/{table.name}.tex", "\n".join(["% \\usepackage{booktabs,array,graphicx,longtable}", *lines, ""]).encode()
+        yield (
+            f"tables/{table.name}.tex",
+            "\n".join(["% \\usepackage{booktabs,array,graphicx,longtable}", *lines, ""]).encode(),
+        )
 
 
 def _float(grid: Grid, caption: str) -> Iterator[str]:
@@ -47,6 +51,14 @@ def _long_table(grid: Grid, caption: str) -> Iterator[str]:
     yield "\\end{longtable}\n\\endgroup"
 
 
+def _lines(grid: Grid) -> int:
+    """At most, once the text is wrapped."""
+    wrapped = (
+        math.ceil(column.width / width) for column, width in zip(grid.columns, _widths(grid), strict=True) if width
+    )
+    return grid.n_rows * max(wrapped, default=1)
+
+
 def _widths(grid: Grid) -> list[float]:
     """In ems. Where the line is too short, the columns of text share what the numbers leave."""
     texts = [column.width for column in grid.columns if column.is_text]
@@ -68,9 +80,14 @@ def _preamble(grid: Grid, widths: Sequence[float]) -> str:
 def _head(grid: Grid, widths: Sequence[float]) -> Iterator[str]:
     cells = []
     for title, span in grid.heads:
-        side, ragged = ("c", "centering") if len(span) > 1 else ("l", "raggedright") if grid.columns[span[0]].is_text else ("r", "raggedleft")
-        longest_word = max(map(width_of, title.split(" "))) if "<span" not in title and title.isascii() else 0
-        room, text = max(sum(widths[j] + _GAP for j in span) - _GAP, _LEAST_HEAD, longest_word), latex(title)
+        side, ragged = (
+            ("c", "centering")
+            if len(span) > 1
+            else ("l", "raggedright")
+            if grid.columns[span[0]].is_text
+            else ("r", "raggedleft")
+        )
+        room, text = max(sum(widths[j] + _GAP for j in span) - _GAP, _LEAST_HEAD, longest_word(title)), latex(title)
         if width_of(title) > room + 1:
             text = f"\\parbox[b]{{{room:.1f}em}}{{\\{ragged}\\hspace{{0pt}}{text}}}"
         cells.append(f"\\multicolumn{{{len(span)}}}{{{side}}}{{{text}}}")
@@ -79,8 +96,11 @@ def _head(grid: Grid, widths: Sequence[float]) -> Iterator[str]:
 
 def _rows(grid: Grid) -> Iterator[str]:
     columns = [
-        [latex(cell) + (f"\\phantom{{{pad}}}" if pad else "") for cell, pad in zip(column.cells, column.pads, strict=True)]
+        [
+            latex(cell) + (f"\\phantom{{{pad}}}" if pad else "")
+            for cell, pad in zip(column.cells, column.pads, strict=True)
+        ]
         for column in grid.columns
     ]
     for cells in zip(*columns, strict=True):
-        yield "{}" * cells[0].startswith("(") + " & ".join(cells) + " \\\\"
+        yield " & ".join(cells) + " \\\\"

@@ -26,10 +26,22 @@ _WITH_CHINESE = str.maketrans(
     | {sign: f"\\{name}{{}}" for sign, name in _TEXT.items()}
     | {sign: f"\\ensuremath{{{maths}}}" for sign, maths in _MATHS.items()}
     | dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
-    | {sign: f"\\textsuperscript{{{raised}}}" for sign, raised in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", [*"0123456789+", "$-$"], strict=True)}
-    | {sign: f"\\textsubscript{{{lowered}}}" for sign, lowered in zip("₀₁₂₃₄₅₆₇₈₉₊₋", [*"0123456789+", "$-$"], strict=True)}
+    | {
+        sign: f"\\textsuperscript{{{raised}}}"
+        for sign, raised in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", [*"0123456789+", "$-$"], strict=True)
+    }
+    | {
+        sign: f"\\textsubscript{{{lowered}}}"
+        for sign, lowered in zip("₀₁₂₃₄₅₆₇₈₉₊₋", [*"0123456789+", "$-$"], strict=True)
+    }
     | {sign: f"{{{sign}}}" for sign in "[]*"}  # a line break before them would take them for its options
-    | {'"': "\\UseTextSymbol{T1}{\\textquotedbl}", "\xa0": "~", "\u2009": "\\,", "\u202f": "\\,", "\u2126": "\\ensuremath{\\Omega}"}
+    | {
+        '"': "\\UseTextSymbol{T1}{\\textquotedbl}",
+        "\xa0": "~",
+        "\u2009": "\\,",
+        "\u202f": "\\,",
+        "\u2126": "\\ensuremath{\\Omega}",
+    }
 )
 _WESTERN = _WITH_CHINESE | str.maketrans({"“": "{``}", "”": "{''}", "‘": "{`}", "’": "{'}"})  # ctex sets these wide
 _ACCENTS = {"\u0302": "hat", "\u0304": "bar"}

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import string
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
@@ -20,11 +21,19 @@ def key_of(label: str) -> str:
     return re.sub(r"\W+", "-", text).strip("-") or _digest(label)
 
 
+def joined_key(words: Sequence[str]) -> str:
+    key = "-".join(map(key_of, words))
+    return f"_{key}" if key[0] in string.digits else key  # Quarto takes a number for a position
+
+
 def distinct_keys(labels: Sequence[Sequence[str]]) -> list[str]:
     """If two rows would share a key, neither gets it: it could pass from one to the other unnoticed."""
-    keys = ["-".join(map(key_of, words)) for words in labels]
+    keys = list(map(joined_key, labels))
     uses = Counter(keys)
-    return [key if uses[key] == 1 else f"{key}-{_digest(repr(list(words)))}" for key, words in zip(keys, labels, strict=True)]
+    return [
+        key if uses[key] == 1 else f"{key}-{_digest(repr(list(words)))}"
+        for key, words in zip(keys, labels, strict=True)
+    ]
 
 
 def label_of(row: r.Record) -> list[str]:

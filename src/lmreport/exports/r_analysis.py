@@ -32,7 +32,9 @@ class RAnalysis:
         formula, entry = self.formula, self.entry
         atoms = [*filter(None, [formula.response]), *formula.predictors]
         keys = filter(None, [entry.subject, entry.count, entry.weights])
-        return plain_names(dict.fromkeys([*(name for atom in atoms for name in atom.columns), *formula.groupings, *keys]))
+        return plain_names(
+            dict.fromkeys([*(name for atom in atoms for name in atom.columns), *formula.groupings, *keys])
+        )
 
     def code(self, text: str) -> str:
         """A formula, or one of its variables."""
@@ -46,6 +48,10 @@ class RAnalysis:
     @property
     def factors(self) -> list[str]:
         return [text for text in self.result.predictors if self.result.variables[text].levels]
+
+    @property
+    def has_numeric_interaction(self) -> bool:
+        return any(atom.text not in self.factors for term in self.formula.fixed.terms if len(term) > 1 for atom in term)
 
     def kind(self, column: str) -> str:
         """How a column is read: as a number, a date, a factor, or the id of a subject or a group."""

@@ -20,7 +20,13 @@ def r_script(source: Source) -> bytes:
     spec, results, templates = source.spec, source.results, _templates()
     private = private_columns(spec.analyses, spec.variables)
     analyses = [RAnalysis(spec, entry, results.analyses[entry.id], private) for entry in spec.analyses]
-    context = {"source": source, "spec": spec, "file": results.data, "reading": results.data.reading, "private": private}
+    context = {
+        "source": source,
+        "spec": spec,
+        "file": results.data,
+        "reading": results.data.reading,
+        "private": private,
+    }
     body = "".join(
         templates.get_template("analysis.R.jinja").render(context, r=r, a=r.result, entry=r.entry, number=number)
         for number, r in enumerate(analyses, start=1)

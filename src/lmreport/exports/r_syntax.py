@@ -9,7 +9,7 @@ from lmreport.inputs.syntax import FUNCTIONS, Apply, Name, Node
 _TAKEN = {
     "if", "else", "repeat", "while", "function", "for", "in", "next", "break", "TRUE", "FALSE", "NULL", "Inf", "NaN",
     "NA", "NA_integer_", "NA_real_", "NA_character_", "NA_complex_", "T", "F", "contrast", "estimate", "emmean", "SE",
-    "df", "null", "Freq", "outcome",
+    "df", "null", "Freq", "outcome", "check.names", "row.names", "check.rows", "stringsAsFactors",
 }  # fmt: skip
 _UNUSED = "unused"  # for a column that a formula names only to remove it
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from lmreport.exports.latex_text import latex
-from lmreport.exports.names import key_of
+from lmreport.exports.names import joined_key
 from lmreport.exports.runs import runs
 from lmreport.exports.values import Tree, named_values
 from lmreport.report.page import Page
@@ -18,7 +18,7 @@ _LIST_MARK = re.compile(r"^(\(?\w+)([.)])(?= |$)")
 
 
 def value_files(page: Page) -> Iterator[tuple[str, bytes]]:
-    report, values = key_of(page.source.name), named_values(page)
+    report, values = joined_key([page.source.name]), named_values(page)
     definitions = "".join(_definitions(values, f"\\lmrdefine{{{report}}}{{"))
     yield "values.tex", (_fixed("values.tex") + definitions).encode()
     yield "values.yml", (_fixed("values.yml") + "".join(_yaml({"lmr": {report: values}}))).encode()

@@ -15,7 +15,7 @@ from docx.shared import Mm, Pt, RGBColor
 from docx.table import _Cell
 from docx.text.paragraph import Paragraph
 
-from lmreport.exports.grid import Grid, grid_of, width_of
+from lmreport.exports.grid import Grid, grid_of, longest_word, width_of
 from lmreport.exports.runs import plain_text, runs
 from lmreport.report.environment import environment, gettext
 from lmreport.report.page import Page
@@ -30,7 +30,10 @@ _GAP, _LEAST_TEXT, _ROWS_ON_A_PAGE = 1.3, 8.0, 30  # ems, ems, rows
 
 def word_document(page: Page) -> bytes:
     spec = page.source.spec
-    _, words = gettext(spec.language), environment(spec.language, page.source.own_templates).get_template("exports/word.html").module
+    _, words = (
+        gettext(spec.language),
+        environment(spec.language, page.source.own_templates).get_template("exports/word.html").module,
+    )
     document = _blank(spec.paper, spec.language, plain_text(page.title))
     _write(document.add_paragraph(style="Title"), page.title)
     for section in page.sections:
@@ -104,7 +107,7 @@ def _fitted(grid: Grid, line: float) -> tuple[float, list[float]]:
     least = [min(column.width, _LEAST_TEXT) if column.is_text else column.width for column in grid.columns]
     wanted = [column.width for column in grid.columns]
     for title, span in grid.heads:
-        word = min(max(map(width_of, plain_text(title).replace("<", "&lt;").split(" "))), _LEAST_TEXT)
+        word = min(longest_word(title), _LEAST_TEXT)
         for j in span:
             least[j] = max(least[j], word / len(span))
             wanted[j] = max(wanted[j], least[j], width_of(title) / len(span))
@@ -136,7 +139,9 @@ def _fill_row(cells: Sequence[_Cell], grid: Grid, i: int, size: float) -> None:
 
 
 def _rule(cell: _Cell, **eighths_of_a_point: int) -> None:
-    sides = "".join(f'<w:{side} w:val="single" w:sz="{size}" w:color="000000"/>' for side, size in eighths_of_a_point.items())
+    sides = "".join(
+        f'<w:{side} w:val="single" w:sz="{size}" w:color="000000"/>' for side, size in eighths_of_a_point.items()
+    )
     cell._tc.get_or_add_tcPr().append(parse_xml(f"<w:tcBorders {nsdecls('w')}>{sides}</w:tcBorders>"))
 
 

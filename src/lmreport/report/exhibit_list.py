@@ -37,12 +37,6 @@ class Table:
     rows: list[list[Any]]
     analysis: str  # its id
 
-    @property
-    def column_heads(self) -> list[str]:
-        return [
-            name for h in self.heads for name in ([f"{h[0]} {part}" for part in h[1:]] if isinstance(h, tuple) else [h])
-        ]
-
 
 @dataclass
 class ExhibitList:

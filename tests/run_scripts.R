@@ -1,0 +1,60 @@
+# Runs exported scripts in one process, and writes the numbers in their objects under the names of results.json.
+#   Rscript run_scripts.R JOBS.json      JOBS is a list of {script, arguments, out}
+`%or%` <- function(x, y) if (length(x)) x else y
+named <- function(e, prefix) mget(grep(sprintf("^%s(_\\d+)?$", prefix), ls(e), value = TRUE), e)
+columns <- function(table, ...) {
+  table <- as.data.frame(table)
+  found <- lapply(list(...), function(names) table[[intersect(names, names(table))[1]]])
+  as.data.frame(Filter(Negate(is.null), found))
+}
+estimates <- function(tables) do.call(rbind, unname(lapply(tables, columns, estimate = c("emmean", "estimate"),
+  std_error = "SE", df = "df", p_value = "p.value", conf_low = c("lower.CL", "asymp.LCL"), conf_high = c("upper.CL", "asymp.UCL"))))
+f_tests <- function(table) columns(table, statistic = c("F value", "F", "Chisq"), p_value = c("Pr(>F)", "Pr(>Chisq)"))
+
+headline <- function(e) {
+  test <- e[["test"]]
+  if (!is.null(e$overall)) return(as.list(f_tests(e$overall)))
+  if (is.null(test) && inherits(e[["model"]], "lm") && !is.null(e$coefficients)) {
+    return(list(statistic = unname(summary(e$model)$fstatistic[1])))
+  }
+  is_spearman <- identical(names(test$statistic), "S")
+  list(statistic = if (!is_spearman) unname(test$statistic), p_value = test$p.value, estimate = unname(e[["estimate"]]),
+       df = if (length(test$parameter %or% test$df)) I(unname(test$parameter %or% test$df)),
+       conf_low = test$conf.int[1], conf_high = test$conf.int[2])
+}
+
+term_tests <- function(e) {
+  kept <- !rownames(e$term_tests) %in% c("(Intercept)", "Residuals")
+  table <- f_tests(e$term_tests)
+  if (is.null(e$uncorrected)) return(cbind(table, columns(e$term_tests, df = c("Df", "NumDF")))[kept, ])
+  cbind(table, columns(e$uncorrected, df = "num Df", den_df = "den Df", p_uncorrected = "Pr(>F)", generalized_eta_sq = "ges"))
+}
+
+prediction <- function(p) {
+  if (is.data.frame(p)) return(estimates(list(p)))
+  data.frame(estimate = p[1, 1], conf_low = p[1, 2], conf_high = p[1, 3], pred_low = p[2, 2], pred_high = p[2, 3])
+}
+
+numbers <- function(e) {
+  out <- list(n = nrow(e$d), headline = Filter(length, headline(e)), means = estimates(named(e, "means")),
+              comparisons = estimates(named(e, "comparisons")),
+              predictions = do.call(rbind, unname(lapply(named(e, "prediction"), prediction))))
+  if (!is.null(e$coefficients)) {
+    out$coefficients <- columns(e$coefficients, estimate = "Estimate", std_error = "Std. Error", df = "df", p_value = "Pr(>|t|)")
+    if (!is.null(e$intervals)) out$coefficients[c("conf_low", "conf_high")] <- e$intervals
+    out$fit <- list(sigma = sigma(e$model), log_likelihood = as.numeric(logLik(e$model)))
+  }
+  if (inherits(e[["model"]], "merMod")) out$variance_components <- with(as.data.frame(lme4::VarCorr(e$model)), data.frame(sd = sdcor[is.na(var2)]))
+  if (!is.null(e$term_tests)) out$terms <- term_tests(e)
+  if (!is.null(e$versus)) out$versus <- as.list(tail(f_tests(e$versus), 1))
+  Filter(length, out)
+}
+
+for (job in jsonlite::read_json(commandArgs(TRUE)[1])) {
+  script <- list2env(list(commandArgs = function(...) unlist(job$arguments)))
+  found <- tryCatch({
+    capture.output(source(job$script, script, encoding = "UTF-8"), file = paste0(job$script, ".out"))
+    list(analyses = lapply(script$results, numbers))
+  }, error = function(error) list(error = paste(conditionMessage(error), "in", toString(head(deparse(conditionCall(error)), 1)), "after", tail(names(script$results), 1))))
+  jsonlite::write_json(found, job$out, auto_unbox = TRUE, digits = I(15), na = "null")
+}

@@ -1,0 +1,169 @@
+"""The exported R scripts are run, and the numbers in their objects compared with results.json."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+from exported import ROOT, awkward_study, files_of, write_spec
+from random_studies import ANALYSES
+
+from lmreport.inputs.spec_file import read_spec
+
+pytestmark = pytest.mark.skipif(not shutil.which("Rscript") and "CI" not in os.environ, reason="R is not installed")
+
+EXAMPLES = sorted((ROOT / "analyses").glob("*.yaml"))
+EXACT, OPTIMIZED, SIMULATED = 1e-6, 2e-4, 2e-2  # R's Tukey quantile has about eight digits
+TABLES = ("coefficients", "terms", "means", "comparisons", "predictions", "variance_components")
+
+
+def run_in_r(specs, folder):
+    """For each spec, our results and R's."""
+    jobs, ours = [], {}
+    for spec in specs:
+        files, script = files_of(spec, "r"), folder / f"{spec.stem}.R"
+        script.write_bytes(files[script.name])
+        ours[spec.stem] = json.loads(files["results.json"])["analyses"]
+        arguments = [str(read_spec(spec).data_path), str(spec)]
+        jobs.append({"script": str(script), "arguments": arguments, "out": f"{script}.json"})
+    (folder / "jobs.json").write_text(json.dumps(jobs))
+    command = ["Rscript", Path(__file__).with_name("run_scripts.R"), folder / "jobs.json"]
+    subprocess.run(command, check=True, timeout=300, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
+    return {name: (found, json.loads((folder / f"{name}.R.json").read_bytes())) for name, found in ours.items()}
+
+
+def disagreements(ours, theirs):
+    if "error" in theirs:
+        yield theirs["error"]
+        return
+    for name, analysis in ours.items():
+        pairs = list(paired_rows(analysis, theirs["analyses"][name]))
+        assert pairs or analysis["family"] == "perfect"
+        for table, row, other in pairs:
+            for field, value in other.items():
+                tolerance = tolerance_for(analysis, table, row, field)
+                if field in row and tolerance and not is_close(row[field], value, tolerance, row, field):
+                    yield f"{name} {table}.{field}: {row[field]} here, {value} in R"
+
+
+def paired_rows(analysis, theirs):
+    assert theirs["n"] == analysis["n"]
+    for table in ("headline", "versus"):
+        if table in analysis and analysis["family"] != "perfect":
+            yield table, analysis[table], theirs[table]
+    if "fit" in theirs:
+        yield "fit", analysis["fit"], theirs["fit"]
+    for table in TABLES:
+        is_optional = table in ("coefficients", "terms") and "fit" not in theirs and analysis["family"] != "repeated"
+        if table in analysis and not is_optional and (table, analysis["family"]) != ("coefficients", "repeated"):
+            key = {"terms": "statistic", "variance_components": "sd"}.get(table, "estimate")
+            both = (in_order(rows, key) for rows in (analysis[table], theirs[table]))
+            yield from ((table, row, other) for row, other in zip(*both, strict=True))
+
+
+def in_order(rows, key):
+    """R names and orders the rows in its own way."""
+    known = (row for row in rows if row.get(key) is not None)
+    return sorted(known, key=lambda row: (float(f"{row[key]:.7g}"), row.get("conf_low") or 0))
+
+
+def tolerance_for(analysis, table, row, field):
+    """None where R is known to answer another question; docs/exports.md lists these."""
+    if row.get("adjust") == "dunnett" and field in ("p_value", "conf_low", "conf_high"):
+        return None if analysis["test"] == "welch-anova" else SIMULATED
+    if analysis["test"] != "mixed":
+        return EXACT
+    if analysis["fit"]["singular"] and field not in ("estimate", "sd", "sigma", "log_likelihood"):
+        return None
+    is_approximate = table == "terms" and row["df"] > 1 and analysis["settings"]["df_method"] == "satterthwaite"
+    return None if is_approximate and field == "p_value" else OPTIMIZED
+
+
+def is_close(ours, theirs, tolerance, row, field):
+    if ours is None or theirs is None:
+        return ours is theirs
+    if field.startswith("p_"):  # a small p magnifies the error of its statistic; at few df, R has Tukey p to 1e-6
+        return ours == pytest.approx(
+            theirs, rel=20 * tolerance, abs={"dunnett": 1e-3, "tukey": 1e-6}.get(row.get("adjust"), 0)
+        )
+    scale = row.get("std_error") or 1e-2
+    return np.allclose(ours, theirs, rtol=tolerance, atol=tolerance * scale)
+
+
+def tidy_frame():
+    rng, subject = np.random.default_rng(7), np.repeat(np.arange(23), 3)
+    n = len(subject)
+    x, z = rng.normal(size=n).round(1), rng.uniform(1, 5, n)
+    y = x + 2 * rng.normal(size=23)[subject] + rng.normal(size=23)[subject] * z + rng.normal(size=n)
+    columns = {"id": subject + 1, "visit": np.tile([1, 2, 3], 23), "arm": np.where(subject % 2, "new", "old")}
+    columns |= {"site": rng.choice(["B", "a", "c"], n), "x": x, "z": z, "w": rng.uniform(1, 3, n), "k": subject % 5}
+    frame = pd.DataFrame(columns | {"y": (y + 2 * (columns["site"] == "a")).round(1)})
+    frame.loc[4, "y"] = np.nan
+    return frame
+
+
+def every_option(folder):
+    tidy_frame().to_csv(folder / "options.csv", index=False)
+    more = [
+        ("regression", "y ~ x", {"alternative": "less", "null_value": 2}),
+        ("regression", "y ~ x * arm + z", {"standard_errors": "hc3", "sum_of_squares": 2, "versus": "y ~ z"}),
+        ("ancova", "y ~ x + site", {"standard_errors": "hc3", "sum_of_squares": 1, "compare": ["site"]}),
+        ("regression", "y ~ x", {"standard_errors": "hc3", "weights": "w", "predict": [{"x": 1, "w": 2}]}),
+        ("regression", "y ~ log(z) * factor(visit)", {"compare": ["visit"], "predict": [{"z": 2, "visit": 3}]}),
+        ("welch-anova", "y ~ site", {"compare": ["site"]}),
+        ("wilcoxon", "z ~ visit", {"subject": "id", "where": {"visit": [1, 3]}, "alternative": "greater"}),
+        ("mann-whitney", "z ~ arm", {"null_value": 0.5}),
+        ("spearman", "z ~ w", {"where": {"id": [1, 3, 4]}}),
+        ("repeated-anova", "y ~ visit * arm", {"subject": "id", "compare": [{"factor": "arm", "by": "visit"}]}),
+        ("mixed", "y ~ site * x + (1 | id)", {"sum_of_squares": 2}),
+        ("mixed", "y ~ arm * visit + (1 | id)", {"sum_of_squares": 1}),
+        ("mixed", "y ~ site + x + (1 | id)", {"sum_of_squares": 1, "weights": "w"}),
+        ("mixed", "y ~ x + (site || id)", {"weights": "w", "versus": "y ~ x + (1 | id)"}),
+    ]
+    analyses = [{"test": test, "formula": formula, **keys} for test, formula, keys in [*ANALYSES, *more]]
+    return write_spec(folder / "options.yaml", "options.csv", analyses, alpha=0.1)
+
+
+def every_kind_of_file(folder):
+    frame = tidy_frame().fillna(-99).assign(arm=lambda rows: rows.arm.map({"new": "新药", "old": "对照"}))
+    days = pd.Timestamp("2024-01-20") + pd.to_timedelta(frame.index, "D")
+    frame["dose"], frame["z"] = frame.visit / 2, frame.z * 1000
+    typed = frame.assign(day=days.strftime("%d/%m/%Y"), site=" " + frame.site, z=frame.z.map("{:_.2f}".format))
+    table = typed.to_csv(sep=";", decimal=",", index=False).replace(".", ",").replace("_", ".")
+    (folder / "gbk.csv").write_text(f"导出\n\n{table}\nA note\n", encoding="gbk")
+    frame["day"] = days
+    frame.to_csv(folder / "utf16.tsv", sep="\t", index=False, encoding="utf-16")
+    frame.set_index(["id", "visit"]).to_excel(folder / "sheet.xlsx", sheet_name="试验", startrow=2)  # merges the ids
+    coded = frame.assign(site=frame.site.map({"B": 3, "a": 1, "c": 2}), day=days.date)
+    labels = {"site": {1: "a", 2: "c", 3: "B"}}
+    pyreadstat.write_sav(coded, folder / "spss.sav", variable_value_labels=labels)
+    pyreadstat.write_dta(coded, folder / "stata.dta", variable_value_labels=labels)
+    analyses = [
+        {
+            "formula": "y ~ arm + z + day",
+            "where": {"site": ["a", "B"]},
+            "predict": [{"arm": "新药", "z": 9, "day": "2024-02-01"}],
+        },
+        {"test": "anova", "formula": "y ~ site + dose"},
+        {"formula": "y ~ dose", "subject": "id"},
+    ]
+    for name in ("gbk.csv", "utf16.tsv", "sheet.xlsx", "spss.sav", "stata.dta"):
+        data = {"path": name, "missing": [-99]} | ({"encoding": "gbk"} if name == "gbk.csv" else {})
+        yield write_spec((folder / name).with_suffix(".yaml"), data, analyses)
+    frame.pivot(index="id", columns="visit", values="z").add_prefix("week ").to_csv(folder / "wide.csv", index=False)
+    stack = {"columns": ["week 3", "week 1", "week 2"], "names_to": "visit", "values_to": "z", "subject": "row"}
+    yield write_spec(
+        folder / "wide.yaml", {"path": "wide.csv", "stack": stack}, [{"formula": "z ~ visit", "subject": "row"}]
+    )
+
+
+def test_r_agrees_on_the_examples_on_every_option_and_on_every_kind_of_file(tmp_path):
+    specs = [*EXAMPLES, every_option(tmp_path), awkward_study(tmp_path), *every_kind_of_file(tmp_path)]
+    outcomes = run_in_r(specs, tmp_path)
+    assert len(outcomes) == len(specs) > len(EXAMPLES) > 10
+    assert [f"{name}: {found}" for name, both in outcomes.items() for found in disagreements(*both)] == []
