@@ -26,7 +26,7 @@ from lmreport.figures import lettering
 from lmreport.figures.lettering import SIZE
 
 WIDTH = 450.0
-INK, GREY, PALE = "#1a1a1a", "#8a8a8a", "#e2e2e2"
+INK, GREY, PALE = "#1a1a1a", "#767676", "#e2e2e2"
 # Okabe and Ito's colours. Series also differ in dash and marker, for grey print.
 BLUE, RED = "#0072b2", "#d55e00"
 COLOURS = (BLUE, RED, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK, GREY)

@@ -12,8 +12,15 @@ from lmreport.models.least_squares import LeastSquares
 from lmreport.results.records import Versus
 
 
-def restrictions(larger: LeastSquares, smaller: LeastSquares, smaller_design: Design) -> Floats:
+def restrictions(design: Design, larger: LeastSquares, smaller_design: Design, smaller: LeastSquares) -> Floats:
     """The linear functions of the larger model that the smaller one sets to zero."""
+    own = set(smaller_design.layouts)
+    is_centred_alike = all(
+        (atom in design.centres) == (atom in smaller_design.centres) for atom in smaller_design.numerics
+    )
+    if is_centred_alike and own <= set(design.layouts):  # the usual case, which needs no pass over the rows
+        is_shared = np.array([layout in own for layout in design.layouts])
+        return larger.added_by(np.flatnonzero(~is_shared), np.flatnonzero(is_shared))
     cosines = np.zeros((larger.matrix.p, smaller.rank))
     for rows in larger.matrix.blocks(larger.matrix.n):
         basis = smaller.matrix.rows(rows) @ smaller.inverse_root
@@ -36,6 +43,6 @@ def restrictions(larger: LeastSquares, smaller: LeastSquares, smaller_design: De
 
 def f_versus(model: Model, smaller: LeastSquares, smaller_design: Design, formula: str) -> Versus:
     larger = model.least_squares
-    test = test_jointly(model.estimates, restrictions(larger, smaller, smaller_design))
+    test = test_jointly(model.estimates, restrictions(model.design, larger, smaller_design, smaller))
     dfs = [test.df, test.den_df]
     return Versus(formula, "F", test.statistic, dfs, test.p_value, smaller.residual_ss, larger.residual_ss)

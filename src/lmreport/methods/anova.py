@@ -8,7 +8,7 @@ from lmreport.inference.model import Model
 from lmreport.inference.nesting import f_versus
 from lmreport.inputs.design import Design
 from lmreport.inputs.formula import Terms, term_name
-from lmreport.methods import describe, linear, one_way, pictures, term_table
+from lmreport.methods import describe, linear, one_way, pictures, regression, term_table
 from lmreport.methods.question import Question
 from lmreport.results.document import Analysis
 from lmreport.results.records import Caution, Versus
@@ -16,12 +16,10 @@ from lmreport.results.records import Caution, Versus
 
 def run(question: Question) -> Analysis:
     design = question.design
-    if question.test == "ancova" and not (design.factors and design.numerics):
-        raise refusal(
-            "ANCOVA needs a factor and a numeric covariate, but this formula lacks one of them.",
-            "Declare groups that are coded as numbers with 'type: categorical', or choose 'anova' or 'regression'.",
-            "formula",
-        )
+    if not design.factors:
+        analysis = regression.run(question)
+        analysis.cautions.insert(0, Caution("no_factor"))
+        return analysis
     is_one_way = len(design.terms.atoms) == 1 and design.intercept
     if is_one_way and question.weights is None and question.spec.standard_errors == "classical":
         return one_way.run(question)

@@ -22,7 +22,7 @@ def likelihood_ratio(
     y, weights = question.y, question.weights
     design, own_blocks = Design(smaller.fixed, question.sample), random_blocks(smaller, question.sample)
     least_squares = fit_least_squares(design, y, weights, refine=False)
-    fixed_added = len(restrictions(plain, least_squares, design))
+    fixed_added = len(restrictions(question.design, plain, design, least_squares))
     for block in own_blocks:
         if not any(_lies_within(block, larger) for larger in blocks):
             raise refusal(

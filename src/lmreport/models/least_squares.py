@@ -102,11 +102,7 @@ class LeastSquares:
 
     @cached_property
     def leverage(self) -> Floats:
-        x = self.matrix
-        source, count = (x.rows, x.n) if len(x.numeric) else (x.patterns, x.n_cells)
-        parts = (source(rows) @ self.inverse_root for rows in x.blocks(count))
-        values: Floats = np.concatenate([np.einsum("ij,ij->i", part, part) for part in parts])
-        values = values if len(x.numeric) else values[x.cell]
+        values = self.matrix.squared_norms(self.inverse_root)
         return values if self.weights is None else values * self.weights
 
     @cached_property
@@ -161,8 +157,8 @@ def fit_least_squares(
         residual_ss, total_ss, design.intercept,
         relative_error=1e-9 + 100 * _EPS * (condition + size / (math.sqrt(residual_ss) or size or 1)),
     )  # fmt: skip
-    is_delicate = (norms @ np.abs(inverse_root)).max(initial=1) > 1e4 or residual_ss < 1e-10 * total_ss
-    if refine and p and (is_delicate or (len(matrix.numeric) and matrix.n * p <= _ALWAYS_REFINED)):
+    is_delicate = (norms**2 @ inverse_root**2).max(initial=1) > 1e8 or residual_ss < 1e-10 * total_ss
+    if refine and len(matrix.numeric) and (is_delicate or matrix.n * p <= _ALWAYS_REFINED):
         fit = _refined(fit, design.user_matrix)
     if math.sqrt(fit.residual_ss) <= _PERFECT * size:
         return replace(fit, residual_ss=0.0, refined_residuals=np.zeros(matrix.n))

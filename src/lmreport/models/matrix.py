@@ -64,6 +64,22 @@ class ModelMatrix:
             product += (slopes[0] if (slopes == slopes[0]).all() else slopes[self.cell]) * values
         return product
 
+    def squared_norms(self, transform: Floats) -> Floats:
+        """Of each row times `transform`. The rows of a cell share one small triangle, so the cost is not n p²."""
+        width = len(self.numeric) + 1
+        if self.n_cells * width**2 > 4 * self.n:
+            parts = (self.rows(rows) @ transform for rows in self.blocks(self.n))
+            return np.concatenate([np.einsum("ij,ij->i", part, part) for part in parts])
+        owners = [self.numeric_of == k for k in (ANY, *range(len(self.numeric)))]
+        patterns = map(self.patterns, self.blocks(self.n_cells))
+        by_cell = (np.stack([pattern[:, own] @ transform[own] for own in owners], axis=-1) for pattern in patterns)
+        triangles = np.concatenate([np.asarray(np.linalg.qr(block, mode="r")) for block in by_cell])
+        norms = np.zeros(self.n)
+        for k, row in enumerate(triangles.transpose(1, 2, 0)):
+            columns = [1.0, *self.numeric][k:]
+            norms += sum(entry[self.cell] * values for entry, values in zip(row[k:], columns, strict=True)) ** 2
+        return norms
+
     def blocks(self, count: int) -> Iterator[slice]:
         size = max(_BLOCK_ENTRIES // max(self.p, 1), 2 * self.p)
         return (slice(start, start + size) for start in range(0, count, size))

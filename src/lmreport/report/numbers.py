@@ -42,7 +42,7 @@ def bounded(value: float, decimals: int) -> str:
 def percent(share: float) -> str:
     if 0 < share < 0.0005 or 0.9995 <= share < 1:
         return "&lt;&nbsp;0.1%" if share < 0.5 else "&gt;&nbsp;99.9%"
-    return fixed(100 * share, 1).removesuffix(".0") + "%" * math.isfinite(share)
+    return fixed(100 * share, int(share not in (0, 1))) + "%" * math.isfinite(share)
 
 
 def p_value(p: float, alpha: float, *, leading_zero: bool) -> str:
