@@ -99,7 +99,7 @@ def test_in_a_spreadsheet_labels_stay_text_and_negative_numbers_stay_numbers(awk
         ("[1] a--b", "{[}1{]} a-{}-b"),
         ("<i>η</i><sup>2</sup> ≥ 0", r"\textit{\ensuremath{\eta}}\textsuperscript{2} \ensuremath{\geq} 0"),
         ('<i>x<span class="accent">¯</span></i><sub>1</sub>', r"\textit{\ensuremath{\bar{x}}}\textsubscript{1}"),
-        ('<span class="whole"><i>p</i> = .03</span> or', r"\textit{p}~=~.03 or"),
+        ('<span class="whole"><i>p</i> = .03</span> or', r"\textit{p}~= .03 or"),
         ("剂量为“高”，", "剂量为“高”，"),
     ],
 )

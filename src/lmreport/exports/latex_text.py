@@ -55,6 +55,7 @@ def latex(markup: str) -> str:
 
 def _styled(run: Run, signs: dict[int, str]) -> str:
     text = re.sub(r"([-,])(?=\1)", r"\1{}", run.text.translate(signs))  # two would be joined into one sign
+    text = text.replace("=~", "= ")  # as in TeX's own formulas, a justified line may break here
     if run.is_italic:
         text = re.sub(r"(?:([A-Za-z])|\\ensuremath\{(\\\w+)\})([\u0302\u0304])", _accented, text)
         text = f"\\textit{{{text}}}"
