@@ -12,8 +12,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
 
-from threadpoolctl import ThreadpoolController
-
 from lmreport.checksums import file_checksum
 from lmreport.errors import Problem, UserError, refusal, under_key
 from lmreport.inference.nulls import null_curve
@@ -23,6 +21,7 @@ from lmreport.methods.catalogue import METHODS
 from lmreport.methods.prepare import prepare
 from lmreport.methods.privacy import private_columns
 from lmreport.methods.question import Question
+from lmreport.models.threads import one_thread
 from lmreport.results.document import FORMAT_VERSION, Analysis, DataFile, Results, pack, unpack
 
 Outcome = TypeVar("Outcome")
@@ -66,7 +65,7 @@ def estimate_table(spec: Spec, table: Table, name: str = "", checksum: str = "")
 
 def answer(question: Question) -> Analysis:
     method = importlib.import_module(f"lmreport.methods.{METHODS[question.test].module}")
-    with _thread_pools().limit(limits=1):  # the order of a threaded sum depends on the number of cores
+    with one_thread():
         analysis: Analysis = method.run(question)
     test = analysis.focus or analysis.headline
     if test and not analysis.exhibits.null and not test.is_exact and math.isfinite(test.statistic):
@@ -77,11 +76,6 @@ def answer(question: Question) -> Analysis:
 @cache
 def _versions() -> dict[str, str]:
     return {name: version(name) for name in ("lmreport", "numpy", "scipy")} | {"python": platform.python_version()}
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _for_each_analysis(spec: Spec, table: Table, work: Callable[[Question], Outcome]) -> Sequence[Outcome]:

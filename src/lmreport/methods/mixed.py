@@ -93,7 +93,7 @@ def _summary(model: Model, fit: MixedFit, blocks: Sequence[Block]) -> FitSummary
 
 def _random_variance(fit: MixedFit, values: Sequence[Floats]) -> float:
     """The mean of zᵀGz over the rows."""
-    return sum(float(np.sum((z @ root) ** 2)) / len(z) for z, root in zip(values, fit._roots, strict=True))
+    return sum(float(np.sum((z @ root) ** 2)) / len(z) for z, root in zip(values, fit.covariance_roots, strict=True))
 
 
 def _add_focus(analysis: Analysis, model: Model, alpha: float) -> None:

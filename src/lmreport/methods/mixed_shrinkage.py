@@ -24,11 +24,14 @@ def add_worked_group(
     analysis: Analysis, question: Question, blocks: Sequence[Block], fit: MixedFit, residuals: Floats
 ) -> None:
     """Henderson's second equation: b = Λ × (the group's own least-squares estimate), Λ = G (G + σ²(ZᵀZ)⁻¹)⁻¹."""
-    varying = [block for block, root in zip(blocks, fit._roots, strict=True) if root.any()]
+    varying = [block for block, root in zip(blocks, fit.covariance_roots, strict=True) if root.any()]
     groups = max(varying or blocks, key=lambda block: block.design.p).groups
     chosen = [k for k, block in enumerate(blocks) if block.groups is groups]
     z, all_modes = np.hstack([blocks[k].values for k in chosen]), fit.group_effects()
-    modes, root = np.hstack([all_modes[k].modes for k in chosen]), _block_diagonal([fit._roots[k] for k in chosen])
+    modes, root = (
+        np.hstack([all_modes[k].modes for k in chosen]),
+        _block_diagonal([fit.covariance_roots[k] for k in chosen]),
+    )
     scale = np.ones(len(z)) if question.weights is None else np.sqrt(question.weights)
     units = np.abs(z).max(axis=0)
 
@@ -102,7 +105,7 @@ def _covariance(blocks: Sequence[Block], fit: MixedFit, scale: Floats) -> Floats
         min((block.groups for block in blocks), key=lambda groups: groups.count), blocks, count=3, each=6
     )
     v = np.diag(fit.sigma**2 / scale[rows] ** 2)
-    for block, root in zip(blocks, fit._roots, strict=True):
+    for block, root in zip(blocks, fit.covariance_roots, strict=True):
         spread, codes = block.values[rows] @ root, block.groups.codes[rows]
         v += spread @ spread.T * (codes[:, None] == codes)
     return v

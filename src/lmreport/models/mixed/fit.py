@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from lmreport.arrays import Floats
 from lmreport.errors import refusal
@@ -20,8 +19,8 @@ from lmreport.models.mixed.scaling import Scaling, scale
 from lmreport.models.mixed.search import maximise
 from lmreport.models.mixed.surface import Position
 from lmreport.models.mixed.terms import RandomTerm
+from lmreport.models.threads import one_thread
 
-_thread_pools = cache(ThreadpoolController)
 _CANCELLED = 1e-7  # on the boundary, an SD this far below the terms that add up to it is zero
 
 
@@ -77,7 +76,7 @@ class MixedFit:
         return not self._optimum.lengths.all()
 
     @cached_property
-    def _roots(self) -> list[Floats]:
+    def covariance_roots(self) -> list[Floats]:
         """A root of each term's covariance, with as many columns as its rank."""
         roots = []
         for own in self._optimum.products.layout.effects:
@@ -90,13 +89,13 @@ class MixedFit:
 
     @cached_property
     def covariances(self) -> list[Floats]:
-        return [root @ root.T for root in self._roots]
+        return [root @ root.T for root in self.covariance_roots]
 
     @cached_property
     def correlations(self) -> list[Floats]:
         """Exactly ±1 in a term of rank one; nan beside a variance of zero."""
         result = []
-        for root in self._roots:
+        for root in self.covariance_roots:
             lengths = np.linalg.norm(root, axis=1)
             unit = root / np.where(lengths > 0, lengths, 1)[:, None]
             correlations = np.clip(unit @ unit.T, -1, 1)
@@ -106,7 +105,7 @@ class MixedFit:
 
     @cached_property
     def boundary(self) -> list[Boundary]:
-        varying = [(np.abs(root).sum(axis=1) > 0, root.shape[1]) for root in self._roots]
+        varying = [(np.abs(root).sum(axis=1) > 0, root.shape[1]) for root in self.covariance_roots]
         return [Boundary(tuple((~own).tolist()), rank < int(own.sum()), rank) for own, rank in varying]
 
     def estimates(self, df_method: Literal["satterthwaite", "kenward-roger"] = "satterthwaite") -> Estimates:
@@ -132,7 +131,7 @@ class MixedFit:
 
     def _transform(self, term: int, effects: slice) -> Floats:
         """From a grouping's scaled effects to one term's effects in the user's units."""
-        varies = self._roots[term].any(axis=1, keepdims=True)
+        varies = self.covariance_roots[term].any(axis=1, keepdims=True)
         return np.where(varies, self._scaling.effects[self._optimum.products.layout.effects[term], effects], 0)
 
     def group_effects(self) -> list[GroupEffects]:
@@ -163,8 +162,7 @@ def fit_mixed(
     checks.refuse_by_counts(len(response), fixed.shape[1], terms)
     checks.refuse_constant_slopes(terms)
     layout = arrange(terms)
-    # numpy and scipy each have their own BLAS, and when calls alternate, one's idle threads spin on the other's cores.
-    with _thread_pools().limit(limits=1):
+    with one_thread():
         scaled = scale(fixed, response, terms, weights, layout)
         descent, scaling = maximise(scaled, layout, terms, reml)
     return MixedFit(tuple(terms), descent.steps, fixed, scaling, descent.point)
