@@ -37,6 +37,10 @@ def width(markup: str, size: float = SIZE) -> float:
     return size * sum(run.width for run in runs(markup))
 
 
+def has_chinese(text: str) -> bool:
+    return bool(re.search(r"[\u2e80-\uffef]", text))
+
+
 def shortened(markup: str, room: float, size: float = SIZE) -> str:
     """Cut from the middle, since long labels often differ only at the end."""
     if (needed := width(markup, size)) <= room:

@@ -48,7 +48,8 @@ def numeric(
     decimals = max(0, power - math.floor(math.log10(step) + 1e-9))
     labels = [f"{value / 10.0**power:z,.{decimals}f}".replace("-", "−") for value in places]
     title += f" {'−' if offset > 0 else '+'} {abs(offset):,.15g}" if offset else ""
-    title += f", × 10<sup>{power}</sup>".replace("-", "−") if power else ""
+    comma = "，" if lettering.has_chinese(title) else ", "
+    title += f"{comma}× 10<sup>{power}</sup>".replace("-", "−") if power else ""
     return Axis(low, high, (places + offset).tolist(), labels, title)
 
 

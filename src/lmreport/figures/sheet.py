@@ -115,7 +115,7 @@ class Sheet:
                 self.marks.append(_Word(*place, words, run.is_italic, round(size * run.scale, 2), colour, angle))
             at += along * size * run.width
 
-    def play(self, renderer: RendererBase, families: tuple[str, ...] = (typeface.SERIF, "serif")) -> None:
+    def play(self, renderer: RendererBase, families: tuple[str, ...]) -> None:
         scale = np.asarray(renderer.points_to_pixels(1.0)).item()
         transform = Affine2D().scale(scale)
         for mark in self.marks:
@@ -141,7 +141,8 @@ class Sheet:
             metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
             renderer = RendererSVG(round(self.width), round(self.height), out, metadata=metadata)  # type: ignore[no-untyped-call]
             self.height = round(self.height)
-            self.play(renderer)
+            is_chinese = any(isinstance(mark, _Word) and lettering.has_chinese(mark.text) for mark in self.marks)
+            self.play(renderer, (typeface.SERIF, *(typeface.CHINESE if is_chinese else ()), "serif"))
             renderer.finalize()  # type: ignore[no-untyped-call]
         text = out.getvalue()
         return re.sub(r"<defs>.*?</defs>", "", text[text.index("<svg") :], count=1, flags=re.DOTALL)  # a global style

@@ -41,16 +41,18 @@ class Table:
 @dataclass
 class ExhibitList:
     _: Callable[[str], Markup]
+    localized: Callable[[str], str]
     figures: dict[str, Figure] = field(default_factory=dict)
     tables: dict[str, Table] = field(default_factory=dict)
 
     def figure(
         self, prefix: str, analysis: Analysis, name: str, kind: str, caller: Callable[[], str], **words: Any
     ) -> Markup:
-        sheet, caption = FIGURES[kind](analysis, **{key: _lettered(value) for key, value in words.items()}), caller()
+        lettered = {key: _lettered(value, self.localized) for key, value in words.items()}
+        sheet, caption = FIGURES[kind](analysis, **lettered), caller()
         figure = Figure(f"{prefix}-{name}", len(self.figures) + 1, caption, sheet, sheet.svg())
         self.figures[figure.name] = figure
-        opening = f'<svg role="img" aria-label="{escape(plain(caption))}" '
+        opening = f'<svg role="img" aria-label="{escape(plain(Markup(self.localized(caption))))}" '
         label = self._("Figure {number}.").format(number=figure.number)
         return Markup(
             f'<figure id="figure-{figure.number}">{figure.svg.replace("<svg ", opening, 1)}'
@@ -148,10 +150,10 @@ def _aligned(cells: Sequence[Any]) -> list[str]:
     ]
 
 
-def _lettered(value: Any) -> Any:
+def _lettered(value: Any, localized: Callable[[str], str]) -> Any:
     """A figure's words, escaped and with their formulas set."""
     if isinstance(value, list | tuple):
-        return [_lettered(item) for item in value]
+        return [_lettered(item, localized) for item in value]
     if isinstance(value, str):
-        return re.sub(r"</?[nz]>", "", typeset(str(escape(value)))).replace("&nbsp;", " ").strip()
+        return re.sub(r"</?[nz]>", "", localized(typeset(str(escape(value))))).replace("&nbsp;", " ").strip()
     return value

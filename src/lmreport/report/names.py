@@ -84,7 +84,7 @@ class Names:
         """One unit, as in "for each additional mile". Empty where the singular is not certain."""
         unit = self.unit(text).striptags()
         if unit in _PLURALS:
-            return verbatim(unit[:-1])
+            return self._("{singular_unit}").format(singular_unit=verbatim(unit[:-1]))
         is_symbol = unit and unit not in ("%", "percent") and (unit in ("s", "ms") or not re.search(r"s\b|^\d", unit))
         return self.amount(1, text) if is_symbol else Markup()
 
@@ -116,7 +116,7 @@ class Names:
 
     def _part(self, part: Any) -> Markup:
         if part.level is not None:
-            return self._("{name}: {level}").format(name=self.name(part.variable), level=verbatim(part.level))
+            return self._("{factor}: {level}").format(factor=self.name(part.variable), level=verbatim(part.level))
         if part.degree:
             return self._("{name}, degree {degree}").format(name=self.name(part.variable), degree=part.degree)
         return self.name(part.variable)

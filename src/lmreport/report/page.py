@@ -17,12 +17,12 @@ from lmreport.report.exhibit_list import ExhibitList
 from lmreport.report.maths import typeset
 from lmreport.report.names import Names, verbatim
 from lmreport.report.spelling import Spelling
+from lmreport.report.translation import localized
 from lmreport.report.view import Shown, View
 from lmreport.results.document import Results
 
 _NAMING = ("name", "unit", "titled", "level", "term", "column", "grouping", "one", "columns_of", "conditions")
 _IN_BODY = ("summary", "figure", "section")
-_CHINESE = "\u3000-\u303f\u4e00-\u9fff\uff00-\uffef"
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,8 @@ class Page:
 
 def fill(source: Source, layout: str = "report.html") -> Page:
     spec, results = source.spec, source.results
-    templates, exhibits = environment(spec.language, source.own_templates), ExhibitList(gettext(spec.language))
+    templates = environment(spec.language, source.own_templates)
+    exhibits = ExhibitList(gettext(spec.language), partial(localized, language=spec.language))
     shared = {
         "spec": spec,
         "version": results.versions["lmreport"],
@@ -75,14 +76,13 @@ def fill(source: Source, layout: str = "report.html") -> Page:
     titles = Counter(section.parts["title"] for section in sections)
     for section in sections:
         if titles[section.parts["title"]] > 1:
-            section.parts["title"] += Markup(" ({})").format(verbatim(section.id))
+            section.parts["title"] += gettext(spec.language)(" ({id})").format(id=verbatim(section.id))
     kept: dict[str, Markup] = {}
     context = shared | {"sections": sections, "source": source, "results": results, "keep": partial(_keep, kept)}
     body = templates.get_template(layout).render(context)
 
     def finished(html: str) -> Markup:
-        tidy = _tidy(typeset(exhibits.resolved(str(html))))
-        return Markup(tidy.replace("<i>p</i>", "<i>P</i>") if spec.language == "zh" else tidy)
+        return Markup(_tidy(typeset(exhibits.resolved(str(html))), spec.language))
 
     for section in sections:
         section.parts = {name: finished(html) for name, html in section.parts.items() if name not in _IN_BODY}
@@ -121,12 +121,11 @@ def _alpha(alpha: float, language: str) -> str:
     return text[1:] if language == "en" else text
 
 
-def _tidy(html: str) -> str:
-    """Drop the markers, and the spaces that the layout of a template leaves, above all between Chinese characters."""
+def _tidy(html: str, language: str) -> str:
+    """Drop the markers, and the spaces that the layout of a template leaves."""
     pieces = re.split(r"(<pre>.*?</pre>|<svg .*?</svg>)", html, flags=re.DOTALL)
     for k in range(0, len(pieces), 2):
         text = re.sub(r" (?=</(p|li|figcaption)>)", "", re.sub(r"[ \t\n]+", " ", pieces[k]))
-        text = re.sub(rf"(?<=[{_CHINESE}]) (?=[{_CHINESE}])|(?<=[，。；：、（）]) | (?=[，。；：、（）])", "", text)
         text = re.sub(r"\b([Mm]ean) <n>mean ", r"\1 <n>", text)  # a label such as "mean response time"
-        pieces[k] = re.sub(r"</?[nz]>", "", text)
+        pieces[k] = re.sub(r"</?[nz]>", "", localized(text, language))
     return "".join(pieces)

@@ -12,6 +12,13 @@ from pathlib import Path
 _MARKED = re.compile(r"<t>(.*?)</t>", re.DOTALL)
 _CALLED = re.compile(r"""\b_\("((?:[^"\\]|\\.)*)"\)""")
 
+_PUNCTUATION = "，。；：、（）？！“”"
+_CHINESE = "\u3001-\u303f\u3400-\u9fff\uff00-\uffef"
+_GAP = r"(?:</?(?:n|a|b|span)\b[^>]*>|\s)+"  # white space, seen through the tags that leave a sentence running
+_NEEDLESS_GAP = re.compile(
+    rf"(?<=[{_CHINESE}]){_GAP}(?=[{_CHINESE}])|(?<=[{_PUNCTUATION}]){_GAP}|{_GAP}(?=[{_PUNCTUATION}])", re.ASCII
+)
+
 
 def messages(source: str) -> Iterator[str]:
     yield from (" ".join(found[1].split()) for found in _MARKED.finditer(source))
@@ -24,6 +31,18 @@ def translated(source: str, catalogue: Mapping[str, str]) -> str:
         return catalogue.get(message, message) + "{#" + "\n" * found[1].count("\n") + "#}"  # keeps the line numbers
 
     return _MARKED.sub(replace, source)
+
+
+def localized(html: str, language: str) -> str:
+    """Chinese has a capital P, and a space only between a character and a Latin letter or a digit.
+
+    A translation cannot know in which script a value will be, so it puts spaces around all of them.
+    """
+    if language != "zh":
+        return html
+    html = re.sub(r"<n>.*?</n>", lambda label: label[0].replace(" ", "\0"), html)  # a user's own spaces stay
+    html = _NEEDLESS_GAP.sub(lambda gap: "".join(re.findall("<[^>]*>", gap[0])), html)
+    return re.sub("(?<!<sub>)<i>p</i>", "<i>P</i>", html).replace("\0", " ")
 
 
 @cache
