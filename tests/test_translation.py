@@ -151,4 +151,5 @@ def test_the_pdf_embeds_a_chinese_font_and_its_text_can_be_copied(language, sent
         font.get_object()["/DescendantFonts"][0]["/FontDescriptor"] for font in page["/Resources"]["/Font"].values()
     ]
     assert all("/FontFile2" in font or "/FontFile3" in font for font in fonts)
-    assert any(re.search("CJK|Han|Song|SimSun|WenQuanYi", font["/FontName"]) for font in fonts)
+    others = {font["/FontName"] for font in fonts if not re.search("STIX|DejaVu", font["/FontName"])}
+    assert others and all(re.search("CJK-SC|Han|Songti|SimSun|WenQuanYi", name) for name in others)  # figures too

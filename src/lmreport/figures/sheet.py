@@ -145,6 +145,8 @@ class Sheet:
             self.play(renderer, (typeface.SERIF, *(typeface.CHINESE if is_chinese else ()), "serif"))
             renderer.finalize()  # type: ignore[no-untyped-call]
         text = out.getvalue()
+        if is_chinese:  # in SVG, WeasyPrint misreads a typeface whose name follows a space
+            text = re.sub(r'<text style="[^"]*', lambda opening: opening[0].replace(", ", ","), text)
         return re.sub(r"<defs>.*?</defs>", "", text[text.index("<svg") :], count=1, flags=re.DOTALL)  # a global style
 
 
