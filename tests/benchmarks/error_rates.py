@@ -7,6 +7,7 @@ import argparse
 import math
 import os
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from statistics import NormalDist
 
 import numpy as np
@@ -125,10 +126,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=4000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("tests", nargs="*", default=list(CASES))
     options = parser.parse_args()
     print_head("Test", "False positives, %", "Interval covers, %", "Effect size's covers, %")
     with ProcessPoolExecutor(os.cpu_count()) as pool:
-        for row in pool.map(simulate, CASES, [options.rounds] * len(CASES), [options.seed] * len(CASES)):
+        for row in pool.map(partial(simulate, rounds=options.rounds, seed=options.seed), options.tests):
             print_row(*row)
 
 

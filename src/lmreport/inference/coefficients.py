@@ -92,7 +92,8 @@ def natural_change(row: Estimate, design: Design, predictor: Atom, response: Ato
         low, high = row.conf_low * step, row.conf_high * step
         row = Estimate(row.estimate * step, row.std_error * step, row.df, row.statistic, row.p_value, low, high, 0)
     if response_base:
-        return as_ratio(row, response_base, in_percent=True)
+        percent = as_ratio(row, response_base, in_percent=True)
+        return percent if percent.conf_low > -99.99 and percent.conf_high < 1e6 else None  # else it tells nothing
     return row if step else None
 
 

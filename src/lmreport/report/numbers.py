@@ -33,7 +33,9 @@ def trimmed(value: float, digits: int) -> str:
 
 def bounded(value: float, decimals: int) -> str:
     """A correlation or a share, never rounded to ±1. <z> marks the zero that APA style leaves out."""
-    while decimals < 8 and abs(round(value, decimals)) == 1 != abs(value):
+    if 1 - 1e-6 < abs(value) < 1:
+        value = math.copysign(1 - 1e-6, value)
+    while abs(round(value, decimals)) == 1 != abs(value) and decimals < 6:
         decimals += 1
     text = fixed(value, decimals)
     return text.replace("0.", "<z>0</z>.", 1) if abs(value) < 1 else text

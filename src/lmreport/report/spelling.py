@@ -69,7 +69,7 @@ class Spelling:
         if name == "sd" and "levels" in record and "std_error" in record and value > 0:  # as its group's mean
             beside = self._agreed(record["mean"], numbers.decimals_for(record["std_error"], 2))
             return numbers.fixed(value, self._agreed(value, max(beside, numbers.decimals_for(value, 2))))
-        digits = 3 if kind == "error" or (name == "sd" and "mean" in record) else 4
+        digits = 3 if kind == "error" else 4
         return numbers.fixed(value, self._agreed(value, numbers.decimals_for(value, digits))) if value else "0"
 
     def _located(self, value: float, name: str, record: Fields) -> str:
