@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,10 +11,10 @@ from markupsafe import Markup, escape
 from lmreport.figures.catalogue import FIGURES
 from lmreport.figures.sheet import Sheet
 from lmreport.report.maths import typeset
+from lmreport.report.table_html import table_html
 from lmreport.results.document import Analysis
 
 ROWS_SHOWN = 110
-_LINE = 95  # digits that fit across a page
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class ExhibitList:
             f"{prefix}-{name}", len(self.tables) + 1, caption, [h for h in heads if h is not None], rows, prefix
         )
         self.tables[table.name] = table
-        return Markup("".join(self._table_html(table)))
+        return self._table_html(table)
 
     def reference(self, prefix: str, name: str) -> Markup:
         """Stands for "Figure 3" or "Table 2" until `resolved` knows the number."""
@@ -92,62 +92,19 @@ class ExhibitList:
 
         return re.sub(r"<ref>(.*?)</ref>", link, page)
 
-    def _table_html(self, table: Table) -> Iterator[str]:
-        shown = table.rows[:ROWS_SHOWN]
-        columns = [_aligned(column) for column in zip(*shown, strict=True)]
-        is_text = [not any(isinstance(cell, int | float) for cell in column) for column in zip(*shown, strict=True)]
-        caption = table.caption
+    def _table_html(self, table: Table) -> Markup:
+        shown, caption = table.rows[:ROWS_SHOWN], table.caption
         if len(shown) < len(table.rows):
             more = self._(" The first {shown} of {all} rows; the file {file} holds them all.")
             caption += more.format(shown=len(shown), all=f"{len(table.rows):,}", file=f"tables/{table.name}.csv")
         label = self._("Table {number}.").format(number=table.number)
-        size = (
-            " long" * (len(shown) > 14) + " wide" * (len(columns) > 7) + " tight" * (_narrowest(table, columns) > _LINE)
-        )
-        yield f'<div class="table{size}" id="table-{table.number}"><p class="caption"><b>{label}</b> {caption}</p>'
-        yield '<div class="scroll"><table><thead><tr>'
-        position = 0
-        for head in table.heads:
-            span = len(head) - 1 if isinstance(head, tuple) else 1
-            style = (
-                f' colspan="{span}" class="span"'
-                if span > 1
-                else ' class="text"' * any(is_text[position : position + 1])
-            )
-            yield f"<th{style}>{escape(head[0] if isinstance(head, tuple) else head)}</th>"
-            position += span
-        yield "</tr></thead><tbody>"
-        yield from (f"<tr>{''.join(cells)}</tr>" for cells in zip(*columns, strict=True))
-        yield "</tbody></table></div></div>"
+        return Markup(table_html(f"table-{table.number}", f"<b>{label}</b> {caption}", table.heads, shown))
 
 
 def plain(markup: object) -> str:
     """Template HTML or a number, as text."""
     text = re.sub(r"<sup>(.*?)</sup>", r"^\1", typeset(str(escape(markup))))
     return " ".join(html.unescape(re.sub(r"<ref>.*?</ref>|<[^>]*>", "", text)).split())
-
-
-def _narrowest(table: Table, columns: Sequence[Sequence[str]]) -> int:
-    """About how many digits wide the table is when its text wraps at every space."""
-    heads = [h for head in table.heads for h in ([""] * (len(head) - 1) if isinstance(head, tuple) else [head])]
-    texts = (
-        re.sub(r"<[^>]*>", "", " ".join([head, *cells])) for head, cells in zip(map(str, heads), columns, strict=False)
-    )
-    return sum(2 + max(map(len, html.unescape(text).split(" "))) for text in texts)
-
-
-def _aligned(cells: Sequence[Any]) -> list[str]:
-    """Numbers are set flush right, each padded for the decimals it lacks: digits are half an em wide."""
-    texts = [str(escape("" if cell is None else cell)) for cell in cells]
-    if not any(isinstance(cell, int | float) for cell in cells):
-        return [f'<td class="text">{text}</td>' for text in texts]
-    tails = [re.search(r"(\.\d+)?(%?)$", "" if "<sup>" in text else text) for text in texts]
-    widths = [len(tail[1]) / 2 - 0.25 if tail and tail[1] else 0.0 for tail in tails]
-    pads = [0.0 if "<sup>" in text else max(widths) - width for text, width in zip(texts, widths, strict=True)]
-    return [
-        f'<td style="padding-right:{0.5 + pad}em">{text}</td>' if pad else f"<td>{text}</td>"
-        for text, pad in zip(texts, pads, strict=True)
-    ]
 
 
 def _lettered(value: Any, localized: Callable[[str], str]) -> Any:

@@ -78,7 +78,7 @@ class Spelling:
         margins = [abs(record.get(end, math.nan) - centre) / 2 for end in ("conf_low", "conf_high")]
         scales = [record.get("std_error", math.nan), *sorted(margins), record.get("sd", math.nan) / 10]
         scale = next((scale for scale in scales if 0 < scale < math.inf), 0.0)
-        if not scale:
+        if not scale and f"{centre:.11e}" not in self._decimals:
             return numbers.trimmed(value, 6)
         decimals = self._agreed(centre, numbers.decimals_for(scale, 2))
         null, most = record.get("null_value", float(record.get("name") == "odds_ratio")), decimals + 3

@@ -1,0 +1,63 @@
+"""A three-rule table, with numbers aligned on the decimal point, that fits the page."""
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from markupsafe import escape
+
+_LINE = 95  # digits that fit across a page
+_LONG_WORD = re.compile(r"<[^>]*>|&#?\w+;|(_|[^\W\d_]{12}(?=[^\W\d_]{5}))")
+
+
+def table_html(anchor: str, caption: str, heads: Sequence[Any], rows: Sequence[Sequence[Any]]) -> str:
+    """A head that is a tuple spans as many columns as follow its first item."""
+    columns = [_aligned(column) for column in zip(*rows, strict=True)]
+    head_cells = list(_head_cells(heads, [_is_text(column) for column in zip(*rows, strict=True)]))
+    body = "".join(f"<tr>{''.join(cells)}</tr>" for cells in zip(*columns, strict=True))
+    table = f"<table><thead><tr>{''.join(head_cells)}</tr></thead><tbody>{body}</tbody></table>"
+    is_tight = _narrowest(head_cells, columns) > _LINE
+    if is_tight:
+        table = _LONG_WORD.sub(lambda found: found[0] + "<wbr>" * bool(found[1]), table)
+    size = " long" * (len(rows) > 14) + " wide" * (len(columns) > 7) + " tight" * is_tight
+    content = f'<p class="caption">{caption}</p><div class="scroll">{table}</div>'
+    return f'<div class="table{size}" id="{anchor}">{content}</div>'
+
+
+def _is_text(cells: Sequence[Any]) -> bool:
+    return not any(isinstance(cell, int | float) for cell in cells)
+
+
+def _head_cells(heads: Sequence[Any], is_text: Sequence[bool]) -> Iterator[str]:
+    """One for each column; those under a spanning head are empty."""
+    position = 0
+    for head in heads:
+        if isinstance(head, tuple):
+            yield f'<th colspan="{len(head) - 1}" class="span">{escape(head[0])}</th>'
+            yield from [""] * (len(head) - 2)
+            position += len(head) - 1
+        else:
+            style = ' class="text"' * any(is_text[position : position + 1])
+            yield f"<th{style}>{escape(head)}</th>"
+            position += 1
+
+
+def _narrowest(heads: Sequence[str], columns: Sequence[Sequence[str]]) -> int:
+    """About how many digits wide the table is when its text wraps wherever it may."""
+    texts = (re.sub(r"<[^>]*>", "", " ".join([head, *cells])) for head, cells in zip(heads, columns, strict=False))
+    return sum(2 + max(map(len, re.split("[ \u2e80-\uffef]", html.unescape(text)))) for text in texts)
+
+
+def _aligned(cells: Sequence[Any]) -> list[str]:
+    """Numbers are set flush right, each padded for the decimals it lacks: digits are half an em wide."""
+    texts = [str(escape("" if cell is None else cell)) for cell in cells]
+    if _is_text(cells):
+        return [f'<td class="text">{text}</td>' for text in texts]
+    tails = [re.search(r"(\.\d+)?(%?)$", "" if "<sup>" in text else text) for text in texts]
+    widths = [len(tail[1]) / 2 - 0.25 if tail and tail[1] else 0.0 for tail in tails]
+    pads = [0.0 if "<sup>" in text else max(widths) - width for text, width in zip(texts, widths, strict=True)]
+    return [
+        f'<td style="padding-right:{0.5 + pad}em">{text}</td>' if pad else f"<td>{text}</td>"
+        for text, pad in zip(texts, pads, strict=True)
+    ]
