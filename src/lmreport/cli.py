@@ -1,40 +1,148 @@
-"""The commands."""
+"""The command line. It only declares the commands: each loads what it needs when it runs."""
 
+import gc
+import io
+import os
 import sys
-import traceback
 from pathlib import Path
-from typing import cast
+from typing import Annotated
 
-import cyclopts
+from cyclopts import App, CycloptsError, Parameter, validators
 
 from lmreport.errors import UserError
 
-app = cyclopts.App(name="lmreport")
+Cores = Annotated[
+    int | None,
+    Parameter(alias="-c", validator=validators.Number(gte=1), help="How many reports at a time. Default: all cores."),
+]
+Formats = Annotated[str | None, Parameter(help="Such as json,html. Default: json,html,pdf and the spec's own.")]
 
 
-@app.command
-def render(*specs: Path, out: Path, formats: str = "json,html,pdf") -> int:
-    """Build the reports of some specs without a scheduler."""
-    from lmreport.estimate import estimate
-    from lmreport.inputs.spec import Format
-    from lmreport.inputs.spec_file import read_spec
-    from lmreport.render import report_files
-    from lmreport.report.page import Source
+def _version() -> str:
+    from importlib.metadata import version
 
-    status = 0
-    for path in specs:
-        try:
-            file = read_spec(path)
-            with file.locating():
-                source = Source(path.stem, file.spec, estimate(file.spec, file.data_path), file.text)
-                for name, content in report_files(source, cast(list[Format], formats.split(","))):
-                    (out / path.stem / name).parent.mkdir(parents=True, exist_ok=True)
-                    (out / path.stem / name).write_bytes(content)
-        except Exception as error:
-            print(error if isinstance(error, UserError) else f"{path}: {traceback.format_exc(-3)}", file=sys.stderr)
-            status = 1
-    return status
+    return version("lmreport")
+
+
+app = App(
+    name="lmreport",
+    help="Reproducible, explained reports of statistical tests.",
+    version=_version,
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+_for_snakemake: list[str] = []
+
+
+@app.command(sort_key=1)
+def init(folder: Path, /) -> int:
+    """Start a study folder with an example that builds at once."""
+    from lmreport.commands import start
+
+    return start.init(folder)
+
+
+@app.command(sort_key=2)
+def new(data: Path, formula: str, /, *, out: Path | None = None) -> int:
+    """Write a commented spec for a data file.
+
+    Args:
+        data: A CSV, Excel, SPSS, Stata or Parquet file.
+        formula: Such as 'score ~ group'.
+        out: The spec to write. Default: named after the data, in analyses/ if there is one.
+    """
+    from lmreport.commands import start
+
+    return start.new(data, formula, out)
+
+
+@app.command(sort_key=3)
+def check(*specs: Path, cores: Cores = None) -> int:
+    """Validate specs against their data, without fitting.
+
+    Args:
+        specs: Default: all in analyses/.
+    """
+    from lmreport.commands import direct
+
+    return direct.check(specs, cores or _all_cores())
+
+
+@app.command(sort_key=4)
+def build(*names: str, cores: Cores = None, formats: Formats = None) -> int:
+    """Bring outputs/ up to date with analyses/. What follows -- goes to Snakemake.
+
+    Args:
+        names: Reports or specs. Default: all.
+    """
+    from lmreport.commands import build
+
+    return build.build(names, formats, cores or _all_cores(), _for_snakemake)
+
+
+@app.command(sort_key=5)
+def render(*specs: Path, out: Path, formats: Formats = None, cores: Cores = None) -> int:
+    """Build the reports of some specs, without a scheduler.
+
+    Args:
+        specs: YAML files.
+        out: The folder that receives one folder for each report.
+    """
+    from lmreport.commands import direct
+
+    return direct.render(specs, out, formats, cores or _all_cores())
+
+
+@app.command(sort_key=6)
+def verify(pdf: Path, /, *, data: Path | None = None) -> int:
+    """Recompute a report from the spec inside its PDF, and compare every number.
+
+    Args:
+        pdf: A report.
+        data: Its data file. Default: looked for in the study and beside the PDF.
+    """
+    from lmreport.commands import compare
+
+    return compare.verify(pdf, data)
+
+
+@app.command(sort_key=7)
+def diff(old: Path, new: Path, /) -> int:
+    """Say what changed between two results.json files, report folders or PDFs."""
+    from lmreport.commands import compare
+
+    return compare.diff(old, new)
+
+
+def _all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run(arguments: list[str]) -> int:
+    if arguments[:1] == ["build"] and "--" in arguments:
+        split = arguments.index("--")
+        arguments, _for_snakemake[:] = arguments[:split], arguments[split + 1 :]
+    try:
+        return int(app(arguments, exit_on_error=False, print_error=False) or 0)
+    except CycloptsError as error:
+        print(f"{error} See `lmreport --help`.", file=sys.stderr)
+        return 2
+    except (UserError, BrokenPipeError) as error:
+        print(error, file=sys.stderr)
+    except Exception as error:
+        from lmreport.workflow.tasks import explained
+
+        print(explained(error, "lmreport"), file=sys.stderr)
+    return 1
 
 
 def main() -> None:
-    app()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a message may hold letters that the terminal lacks
+            stream.reconfigure(errors="backslashreplace")
+    status = run(sys.argv[1:])
+    if workers := sys.modules.get("lmreport.workflow.workers"):
+        workers.stop()
+    gc.freeze()  # spares the interpreter a last search for garbage
+    sys.exit(status)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
-ROOT = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parents[1]
+PACKAGE = Path(__file__).resolve().parent
+ROOT = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parents[1]
 TEMPLATES = ROOT / "templates"
+PROFILES = ROOT / "profiles"
+SNAKEFILE = ROOT / "Snakefile"

@@ -1,0 +1,116 @@
+"""`init` and `new`. Neither overwrites a file."""
+
+import json
+import os
+import re
+import shlex
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lmreport.errors import UserError, listing, refusal, under_key
+from lmreport.resources import PROFILES, TEMPLATES
+from lmreport.workflow.tasks import ANALYSES
+
+if TYPE_CHECKING:
+    from lmreport.inputs.spec import Spec
+
+STARTER = TEMPLATES / "starter"
+_MOST_LEVELS = 30
+
+
+def init(folder: Path) -> int:
+    sources = {Path("Snakefile"): STARTER / "Snakefile", Path(".gitignore"): STARTER / "gitignore"}
+    sources |= {path.relative_to(STARTER): path for path in sorted((STARTER / ANALYSES).rglob("*.*"))}
+    sources |= {path.relative_to(PROFILES.parent): path for path in sorted(PROFILES.rglob("*.yaml"))}
+    if os.path.lexists(folder / ".gitignore"):
+        del sources[Path(".gitignore")]
+    if present := [folder / name for name in sources if os.path.lexists(folder / name)]:
+        raise refusal(f"There is already {listing(present)}.", "Choose another folder for the new study.")
+    for name, source in sources.items():
+        _create(folder / name, source.read_bytes())
+    print(f"Started a study in {folder}. Next: cd {shlex.quote(str(folder))} && lmreport build")
+    return 0
+
+
+def new(data: Path, formula: str, out: Path | None) -> int:
+    from lmreport.inputs.formula import parse_formula
+    from lmreport.inputs.spec_file import parse_spec
+
+    out = out or (ANALYSES if ANALYSES.is_dir() else Path()) / f"{data.stem.lstrip('.')}.yaml"
+    if os.path.lexists(out):
+        raise refusal(f"There is already '{out}'.", "Name another file with --out.")
+    if not data.is_file():
+        raise refusal(f"The data file '{data}' does not exist.", "Check its name and folder.")
+    parse_formula(formula)
+    given = {
+        "data": Path(os.path.relpath(data.parent.resolve() / data.name, out.parent.resolve())).as_posix(),
+        "formula": formula,
+    }
+    text, problem = _spec_text(given), None
+    file = parse_spec(text, out)
+    try:
+        with file.locating():
+            text = _spec_text(given | _found(file.spec, data))
+    except UserError as error:
+        if any(p.key[2:] == ("formula",) and p.file == str(out) for p in error.problems):
+            raise UserError(
+                *(replace(p, file=None, line=None) if p.file == str(out) else p for p in error.problems)
+            ) from None
+        problem = error  # its remedy may be a key of the spec, so the spec is still of use
+    _create(out, text.encode())
+    print(f"Wrote {out}." + ("" if problem else f" Next: {_next_command(out)}"))
+    if problem:
+        print(problem, file=sys.stderr)
+    return int(problem is not None)
+
+
+def _found(spec: "Spec", data: Path) -> dict[str, Any]:
+    """The test and the columns, as a build would find them."""
+    from lmreport.inputs.columns import Factor
+    from lmreport.inputs.tables import read_table
+    from lmreport.methods.catalogue import METHODS
+    from lmreport.methods.prepare import prepare
+    from lmreport.methods.privacy import private_columns
+
+    table, private = read_table(data, spec.data), private_columns(spec.analyses, {})
+    with under_key("analyses", 0):
+        question = prepare(spec.analyses[0], table, {}, spec.alpha, private)
+    columns = []
+    for name, column in question.design.sample.columns.items():
+        entry = {"name": name, "label": table.labels.get(name, ""), "levels": (), "is_private": name in private}
+        if isinstance(column, Factor):
+            levels = table.categories(name, {}).labels  # also those of incomplete rows
+            is_listed = name not in private and len(levels) <= _MOST_LEVELS
+            entry |= {"type": "categorical", "count": len(levels), "levels": levels if is_listed else ()}
+        else:
+            entry |= {"type": "date" if column.date_origin else "numeric"}
+        columns.append(entry)
+    return {"test": question.test, "keys": METHODS[question.test].keys, "columns": columns}
+
+
+def _spec_text(values: dict[str, Any]) -> str:
+    import jinja2
+
+    templates = jinja2.Environment(trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True)
+    templates.filters["quoted"] = _quoted
+    return templates.from_string((STARTER / "new.yaml.jinja").read_text("utf-8")).render(values)
+
+
+def _quoted(text: str) -> str:
+    """As YAML. A JSON string is one, once the characters that YAML cannot hold are escaped."""
+    if re.fullmatch(r"[^\W\d][\w./-]*", text) and text.lower() not in ("null", "true", "false"):
+        return text
+    return json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def _next_command(spec: Path) -> str:
+    words = ["build", spec.stem] if spec.parent == ANALYSES else ["render", str(spec), "--out", "outputs"]
+    return shlex.join(["lmreport", *words])
+
+
+def _create(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("xb") as file:
+        file.write(content)

@@ -1,0 +1,156 @@
+"""What differs between two results.json. It reads plain JSON, so files of any release can be compared."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from lmreport.errors import Problem, UserError
+
+Json = dict[str, Any]
+ROUNDING = 1e-9  # a relative difference below this is not worth telling
+_TESTS = ("headline", "versus", "terms", "coefficients", "comparisons")
+_LABELS = ("term", "name", "code", "grouping", "group", "factor", "by", "level", "reference", "levels", "at")
+_FIRST = ("n", "n_dropped", "test", "formula", *_TESTS)
+_ABSENT = object()
+
+
+@dataclass(frozen=True)
+class Difference:
+    analysis: str
+    place: tuple[str, ...]
+    old: Any
+    new: Any
+
+    def __str__(self) -> str:
+        place = ", ".join(filter(None, (self.analysis, *self.place)))
+        if self.old is _ABSENT or self.new is _ABSENT:
+            return f"{place}: {'added' if self.old is _ABSENT else 'removed'}"
+        digits = next((d for d in range(4, 17) if _spelled(self.old, d) != _spelled(self.new, d)), 17)
+        return f"{place}: {_spelled(self.old, digits)} → {_spelled(self.new, digits)}"
+
+    @property
+    def is_addition(self) -> bool:
+        return self.old is _ABSENT
+
+
+def parse_results(content: bytes, source: str) -> Json:
+    try:
+        results: Json = json.loads(content)
+        for analysis in results["analyses"].values():
+            tables = [_rows(analysis.get(name)) for name in (*_TESTS, "cautions")]
+            if not all(isinstance(row, dict) for rows in tables for row in rows.values()):
+                raise TypeError
+        if not isinstance(results.get("data", {}), dict) or not isinstance(results.get("alpha", 0.05), float):
+            raise TypeError
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise UserError(Problem("This is not a results.json of lmreport.", "Check the name.", file=source)) from None
+    return results
+
+
+def data_checksum(results: Json) -> str:
+    return str(results.get("data", {}).get("sha256", ""))
+
+
+def differences(old: Json, new: Json, tolerance: float = ROUNDING) -> list[Difference]:
+    found = [Difference("", *change) for change in _walk(("alpha",), old.get("alpha"), new.get("alpha"), 0)]
+    for name in {**new["analyses"], **old["analyses"]}:
+        pair = (results["analyses"].get(name, _ABSENT) for results in (old, new))
+        found += (Difference(name, *change) for change in _walk((), next(pair), next(pair), tolerance))
+    return found
+
+
+def changed_conclusions(old: Json, new: Json) -> list[str]:
+    """Tests that crossed alpha or changed sides, and cautions that came or went."""
+    found = []
+    alphas = old.get("alpha", 0.05), new.get("alpha", 0.05)
+    for name, after in new["analyses"].items():
+        if (before := old["analyses"].get(name)) is None:
+            continue
+        # The one test of a t-test, or of a simple regression, is in several tables.
+        is_single = "headline" in after and len(after.get("coefficients", ())) <= 2
+        for table in ("headline", "versus", "comparisons") if is_single else _TESTS:
+            earlier = _rows(before.get(table))
+            for label, row in _rows(after.get(table)).items():
+                if label in earlier and (verdict := _verdict(earlier[label], row, alphas)):
+                    found.append(f"{', '.join(filter(None, (name, table, label)))}: {verdict}")
+        had, has = ({str(c.get("code")) for c in analysis.get("cautions", ())} for analysis in (before, after))
+        found += [f"{name}: new caution '{code}'" for code in sorted(has - had)]
+        found += [f"{name}: the caution '{code}' no longer applies" for code in sorted(had - has)]
+    return found
+
+
+def _verdict(old: Json, new: Json, alphas: tuple[float, float]) -> str:
+    p_values = old.get("p_value"), new.get("p_value")
+    was, now = (_is_number(p) and p <= alpha * (1 + 1e-12) for p, alpha in zip(p_values, alphas, strict=True))
+    if was != now:
+        p_old, p_new = (_spelled(p, 3) for p in p_values)
+        return f"{'now' if now else 'no longer'} significant at {alphas[1]:g} (p {p_old} → {p_new})"
+    sides = [row["estimate"] - row.get("null_value", 0) for row in (old, new) if _is_number(row.get("estimate"))]
+    if now and len(sides) == 2 and min(sides) < 0 < max(sides):
+        return f"still significant, but reversed ({_spelled(old['estimate'], 4)} → {_spelled(new['estimate'], 4)})"
+    return ""
+
+
+def _walk(place: tuple[str, ...], old: Any, new: Any, tolerance: float) -> Iterator[tuple[tuple[str, ...], Any, Any]]:
+    if old == new:
+        return
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in sorted({**new, **old}, key=lambda key: _FIRST.index(key) if key in _FIRST else len(_FIRST)):
+            before, after = old.get(key, _ABSENT), new.get(key, _ABSENT)
+            if not _is_rounding(key, before, after, old, tolerance):
+                yield from _walk((*place, key), before, after, tolerance)
+    elif _is_table(old) and _is_table(new):
+        yield from _walk(place, _rows(old), _rows(new), tolerance)
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for i, (before, after) in enumerate(zip(old, new, strict=True)):
+            yield from _walk((*place, str(i + 1)) if len(old) > 1 else place, before, after, tolerance)
+    elif not (_is_number(old) and _is_number(new) and math.isclose(old, new, rel_tol=tolerance)):
+        yield place, old, new
+
+
+def _is_rounding(key: str, old: Any, new: Any, row: Json, tolerance: float) -> bool:
+    """A number that is truly zero comes out as rounding error, which only its natural scale can show."""
+    if not (_is_number(old) and _is_number(new)):
+        return False
+    scales = {
+        **dict.fromkeys(("estimate", "conf_low", "conf_high", "mean"), row.get("std_error")),
+        **dict.fromkeys(("classical", "model"), row.get("unit")),
+        **dict.fromkeys(("statistic", "skewness", "excess_kurtosis", "spread_trend", "correlation", "r_squared"), 1),
+    }
+    return _is_number(scale := scales.get(key)) and abs(new - old) <= tolerance * scale
+
+
+def _rows(table: Any) -> dict[str, Any]:
+    """A table's rows by their labels, since a new level moves the rows after it."""
+    if not isinstance(table, list):
+        return {"": table} if table else {}
+    rows, seen = {}, Counter[str]()
+    for row in table:
+        label = " ".join(_label(key, row[key]) for key in _LABELS if row.get(key))
+        seen[label] += 1
+        rows[label if label and seen[label] == 1 else f"{label} #{seen[label]}".lstrip()] = row
+    return rows
+
+
+def _label(key: str, value: Any) -> str:
+    if isinstance(value, dict):
+        return " ".join(f"{name}={item}" for name, item in value.items())
+    text = "/".join(map(str, value)) if isinstance(value, list) else str(value)
+    return f"vs {text}" if key == "reference" else text
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(row, dict) for row in value)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _spelled(value: Any, digits: int) -> str:
+    if isinstance(value, float):
+        return f"{value:.{digits}g}"
+    return "undefined" if value is None else json.dumps(value, ensure_ascii=False)

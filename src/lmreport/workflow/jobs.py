@@ -1,0 +1,95 @@
+"""What the Snakefile's rules do. A job may run on another machine, so all that it knows comes from files."""
+
+import json
+import math
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from lmreport.workflow import places, plan, workers
+from lmreport.workflow.tasks import Task
+
+REQUEST, ESTIMATED, RENDERED, CONFIRMED = (
+    f"{places.JOBS}/{{job}}.{step}" for step in ("request", "estimated", "rendered", "confirmed")
+)
+FINISHED = places.JOBS / "finished"
+PLAN = places.JOBS / "plan.json"
+MOST_THREADS = 8
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".dta")
+_PACKED = 5  # about how much larger the data of a workbook or a Parquet file are as text
+
+listeners: list[Callable[[str], None]] = []  # each is told the stage whenever a report has passed one
+
+
+class ReportsFailed(Exception):
+    pass
+
+
+def estimate(job: str, threads: int) -> None:
+    _run("estimate_task", _request(job)["tasks"], threads, {}, ESTIMATED.format(job=job))
+
+
+def render(job: str, threads: int) -> None:
+    problems = json.loads(Path(ESTIMATED.format(job=job)).read_bytes())
+    fitted = [task for task in _request(job)["tasks"] if not problems[task.name]]
+    _run("render_task", fitted, threads, problems, RENDERED.format(job=job))
+
+
+def confirm(job: str) -> None:
+    """Fail if the job's report did, before Snakemake could take its last good version for a new one."""
+    if problems := list(filter(None, json.loads(Path(RENDERED.format(job=job)).read_bytes()).values())):
+        raise ReportsFailed("\n".join(problems))
+    Path(CONFIRMED.format(job=job)).touch()
+
+
+def _run(stage: str, tasks: Sequence[Task], threads: int, problems: dict[str, str], output: str) -> None:
+    """A report that fails is noted, and does not fail the job, which has others to finish."""
+    for task, problem in workers.outcomes(stage, tasks, threads):
+        problems[task.name] = problem
+        if problem:
+            with suppress(OSError):  # the disk may be full
+                places.write(places.log(task.name), f"{problem}\n".encode(errors="backslashreplace"))
+        elif stage == "render_task":
+            places.log(task.name).unlink(missing_ok=True)
+        for listener in listeners:
+            listener(stage)
+    places.write(Path(output), json.dumps(problems).encode())
+
+
+def write_plan(tasks: Sequence[Task], wanted: Sequence[Task], current: Collection[str]) -> None:
+    content = {"specs": {t.name: t.spec for t in tasks}, "wanted": [t.name for t in wanted], "current": list(current)}
+    places.write(PLAN, json.dumps(content).encode())
+
+
+def needs(job: str) -> list[str]:
+    return list(_request(job)["needs"])
+
+
+def threads(job: str) -> int:
+    return min(len(_request(job)["tasks"]), MOST_THREADS)
+
+
+def memory_mb(job: str, threads: int, per_mb: int) -> int:
+    """Snakemake's own process, and for each worker the libraries and a multiple of the largest data."""
+    largest = max(map(data_bytes, _request(job)["tasks"])) / 1e6
+    return math.ceil(300 + threads * (500 + per_mb * largest))
+
+
+def minutes(job: str, per_mb: float) -> int:
+    tasks = _request(job)["tasks"]
+    return math.ceil(10 + 0.2 * len(tasks) + per_mb * sum(map(data_bytes, tasks)) / 1e6)
+
+
+def data_bytes(task: Task) -> int:
+    try:
+        return task.data_path.stat().st_size * (1 if task.data_path.suffix.lower() in _TEXT_SUFFIXES else _PACKED)
+    except OSError:
+        return 0
+
+
+@lru_cache(maxsize=64)
+def _request(job: str) -> dict[str, Any]:
+    content: dict[str, Any] = json.loads(Path(REQUEST.format(job=job)).read_bytes())
+    return content | {"tasks": plan.decode_tasks(content["tasks"])}

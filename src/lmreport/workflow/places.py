@@ -1,0 +1,39 @@
+"""Where a study keeps things, from its top folder. All of STATE can be made again, except the history."""
+
+import uuid
+from pathlib import Path
+
+from lmreport.checksums import digest
+
+OUTPUTS = Path("outputs")
+INDEX = OUTPUTS / "index.html"
+STATE = Path(".lmreport")
+JOBS = STATE / "jobs"
+HISTORY = STATE / "history"
+LOGS = STATE / "logs"
+
+
+def slug(name: str) -> str:
+    """Stands for a report's name, which may hold anything, in paths that Snakemake or a shell reads."""
+    return digest(name)[:16]
+
+
+def estimate(name: str) -> Path:
+    return STATE / "estimates" / f"{slug(name)}.msgpack"
+
+
+def history(name: str) -> Path:
+    return HISTORY / f"{slug(name)}.jsonl"
+
+
+def log(name: str) -> Path:
+    is_plain = name.isprintable() and len(name.encode()) < 200
+    return LOGS / f"{name if is_plain else slug(name)}.log"
+
+
+def write(path: Path, content: bytes) -> None:
+    """All or nothing. What a killed run leaves in JOBS, the next one removes."""
+    unfinished = JOBS / f"{uuid.uuid4().hex}.unfinished"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished.write_bytes(content)
+    unfinished.replace(path)

@@ -1,0 +1,116 @@
+"""One run over a study, in the process that schedules it: the lock, the plan, and the requests that jobs read.
+
+Snakemake judges by times, and deletes a job's outputs before it runs. So its inputs and outputs are small files in
+places.JOBS, which this module lays out according to content, and the jobs publish the reports themselves.
+"""
+
+import json
+import os
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from lmreport.errors import refusal, suggestion
+from lmreport.workflow import jobs, places, plan, workers
+from lmreport.workflow.tasks import ANALYSES, Task
+
+BATCH_REPORTS = 50
+BATCH_BYTES = 20_000_000
+
+IsMade = Callable[[str], bool]  # whether a rule of the user's makes this file
+_open: dict[Path, "Run"] = {}
+
+
+def open_run(formats: Sequence[str] | None = None, names: Sequence[str] = (), cores: int = 1) -> "Run":
+    """The Snakefile joins the run that `lmreport build` has opened, or else opens its own."""
+    if Path.cwd() not in _open:
+        _open[Path.cwd()] = Run(formats, names, cores)
+    return _open[Path.cwd()]
+
+
+class Run:
+    def __init__(self, formats: Sequence[str] | None, names: Sequence[str], cores: int) -> None:
+        if not ANALYSES.is_dir():
+            raise refusal("There is no folder 'analyses' here.", "Change to your study, or run `lmreport init DIR`.")
+        self._lock = _locked()
+        tasks = plan.study_tasks(formats)
+        self.tasks = {task.name: task for task in tasks}
+        self.wanted, self.current = plan.selected(tasks, names), plan.current_names(tasks)
+        self.due = [task for task in self.wanted if task.name not in self.current]
+        buildable = [task for task in self.due if not task.problem]
+        workers.warm_up({name for task in buildable for name in task.formats}, min(cores, len(buildable)))
+        self._forget_last_run()
+        jobs.write_plan(tasks, self.wanted, self.current)
+        self._requested: set[str] = set()
+
+    def everything(self, is_made: IsMade) -> list[str]:
+        """What must exist once every wanted report is built. One whose data a rule makes waits for it alone."""
+        alone = {task.name: task for task in self.wanted if _made_inputs(task, is_made)}
+        batches = _batches([task for task in self.due if task.name not in alone])
+        ids = [self._request(f"batch-{number}", batch, []) for number, batch in enumerate(batches, 1)]
+        ids += [self.single(name, is_made) for name in alone]
+        return [jobs.RENDERED.format(job=job) for job in ids]
+
+    def single(self, name: str, is_made: IsMade) -> str:
+        """The id of the job for this one report."""
+        if name not in self.tasks:
+            raise refusal(f"There is no report '{name}'.", suggestion(name, self.tasks) if self.tasks else "")
+        task, job = self.tasks[name], places.slug(name)
+        request = Path(jobs.REQUEST.format(job=job))
+        is_unchanged = name in self.current
+        if job not in self._requested and not (is_unchanged and request.exists()):
+            self._request(job, [task], _made_inputs(task, is_made))
+            # Snakemake wants the report if, and only if, its request is the newer of the two.
+            times = [path.stat().st_mtime for path in [request, *(places.OUTPUTS / name).glob("*.*")] if path.exists()]
+            os.utime(request, (1, 1) if is_unchanged else (max(times) + 1e-3,) * 2)
+        return job
+
+    def _request(self, job: str, tasks: Sequence[Task], needs: list[str]) -> str:
+        if job not in self._requested:
+            content = {"run": uuid.uuid4().hex, "needs": needs, "tasks": plan.encode_tasks(tasks)}
+            places.write(Path(jobs.REQUEST.format(job=job)), json.dumps(content).encode())
+            self._requested.add(job)
+        return job
+
+    def _forget_last_run(self) -> None:
+        """All but the single jobs of current reports, on which the user's rules may depend."""
+        kept = {places.slug(name) for name in self.current}
+        for path in places.JOBS.iterdir():
+            if path.stem not in kept:
+                path.unlink()
+        for path in set(places.LOGS.glob("*.log")).intersection(map(places.log, self.current)):
+            path.unlink()
+
+
+def _locked() -> FileLock:
+    """The system frees this lock when the process ends, however it ends."""
+    places.JOBS.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(places.STATE / "lock")
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        raise refusal("Another build of this study is running.", "Run again when it has finished.") from None
+    if not (ignored := places.STATE / ".gitignore").exists():
+        places.write(ignored, b"*\n")
+    return lock
+
+
+def _made_inputs(task: Task, is_made: IsMade) -> list[str]:
+    """Only these are inputs for Snakemake: one that is missing, and that no rule makes, would stop the whole run."""
+    path = os.path.normpath(task.data_path)
+    return [path] if task.data and not task.problem and is_made(path) else []
+
+
+def _batches(tasks: Sequence[Task]) -> Iterator[list[Task]]:
+    """Small reports share a job, and with it the cost of starting one."""
+    batch, size = list[Task](), 0
+    for task in sorted(tasks, key=jobs.data_bytes):
+        size += jobs.data_bytes(task)
+        if batch and (len(batch) == BATCH_REPORTS or size > BATCH_BYTES):
+            yield batch
+            batch, size = [], jobs.data_bytes(task)
+        batch.append(task)
+    if batch:
+        yield batch

@@ -1,0 +1,129 @@
+"""The two stages for one report. They run in a worker, or in the command's own process if there is just one."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+import msgspec
+
+from lmreport.checksums import checksum, digest, file_checksum
+from lmreport.errors import refusal
+from lmreport.estimate import check, estimate_table, steady_table
+from lmreport.inputs.spec import Format, Spec
+from lmreport.inputs.spec_file import SpecFile, read_spec
+from lmreport.results.document import pack, to_json, unpack
+from lmreport.workflow import history, places
+from lmreport.workflow.publish import publish
+from lmreport.workflow.shareable import StandIns, shareable_text, stand_ins
+from lmreport.workflow.tasks import Task, beside, outline_of, own_templates, report_key, software_key
+
+if TYPE_CHECKING:
+    from lmreport.report.page import Page
+
+
+class Estimate(msgspec.Struct):
+    """What passes from the first stage to the second. It holds observations, so it is never published."""
+
+    key: str
+    data_checksum: str
+    columns: list[str]
+    stand_ins: StandIns
+    results: bytes
+
+
+def check_task(task: Task) -> None:
+    file = _read(task)
+    with file.locating():
+        check(file.spec, file.data_path)
+        _style(file)
+
+
+def render_directly(task: Task, out: Path) -> None:
+    file = _read(task)
+    _report(task, file, _estimated(file), out)
+
+
+def estimate_task(task: Task) -> None:
+    """Fit, unless the stored estimate is of these data and these analyses."""
+    file = _read(task)
+    stored = _stored(task, file.spec)
+    if not stored or stored.data_checksum != file_checksum(file.data_path):
+        places.write(places.estimate(task.name), msgspec.msgpack.encode(_estimated(file)))
+
+
+def render_task(task: Task) -> None:
+    file = _read(task)
+    stored = _stored(task, file.spec)
+    if not stored:
+        raise refusal("The spec changed during the build.", "Run again.")
+    key, results, page = _report(task, file, stored, places.OUTPUTS)
+    history.record(task, key, file.spec, results, page)
+
+
+def _read(task: Task) -> SpecFile:
+    file = read_spec(Path(task.spec))
+    if task.outline and file.spec.data.path != task.outline.data:
+        raise refusal("The spec changed during the build.", "Run again.")
+    source = file.spec.data.model_copy(update={"path": task.data})
+    return replace(file, spec=file.spec.model_copy(update={"data": source}))
+
+
+def _estimation_key(spec: Spec) -> str:
+    """Everything in a spec that can change a number."""
+    variables = {
+        name: v.model_dump(exclude={"label", "unit"}, exclude_defaults=True) for name, v in spec.variables.items()
+    }
+    analyses = [analysis.model_dump(exclude={"title", "notes"}, exclude_unset=True) for analysis in spec.analyses]
+    declared = sorted((name, entry) for name, entry in variables.items() if entry)
+    return digest(software_key(), spec.data.model_dump(), spec.alpha, declared, analyses)
+
+
+def _estimated(file: SpecFile) -> Estimate:
+    spec = file.spec
+    with file.locating(), steady_table(spec, file.data_path) as (table, data_checksum):
+        results = estimate_table(spec, table, file.data_path.name, data_checksum)
+        return Estimate(_estimation_key(spec), data_checksum, list(table.names), stand_ins(spec, table), pack(results))
+
+
+def _stored(task: Task, spec: Spec) -> Estimate | None:
+    try:
+        stored = msgspec.msgpack.decode(places.estimate(task.name).read_bytes(), type=Estimate)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
+    # A label for a column that does not exist is an error, which only estimating reports.
+    return stored if stored.key == _estimation_key(spec) and set(spec.variables) <= set(stored.columns) else None
+
+
+def _style(file: SpecFile) -> tuple[str, str]:
+    """The text of the spec's stylesheet, and its file's checksum."""
+    if not file.spec.stylesheet:
+        return "", ""
+    try:
+        content = beside(str(file.path), file.spec.stylesheet).read_bytes()
+        return content.decode("utf-8-sig"), checksum(content)
+    except (OSError, UnicodeError) as error:
+        cause = (
+            f"The stylesheet '{file.spec.stylesheet}' cannot be read: {getattr(error, 'strerror', 'it is not UTF-8')}."
+        )
+        raise refusal(cause, "Give the path of a UTF-8 file from the spec's folder.", "stylesheet") from None
+
+
+def _report(task: Task, file: SpecFile, estimate: Estimate, out: Path) -> tuple[str, bytes, "Page | None"]:
+    """Render and publish. Gives the report's key, its results.json and its page."""
+    results, pages = unpack(estimate.results), list["Page"]()
+    with file.locating():
+        style, style_checksum = _style(file)
+        outline = outline_of(file.spec)
+        key = report_key(task, outline, estimate.data_checksum, style_checksum)
+        if task.formats == ("json",):
+            files = {"results.json": to_json(results)}  # without the cost of loading templates and figures
+        else:
+            from lmreport.render import report_files
+            from lmreport.report.page import Source
+
+            text = shareable_text(file.spec, estimate.stand_ins)
+            source = Source(task.name, file.spec, results, text, own_templates(task.spec), style)
+            files = dict(report_files(source, cast(Collection[Format], task.formats), pages.append))
+    publish(out / task.name, files, key, task.formats)
+    return key, files["results.json"], pages[0] if pages else None

@@ -1,0 +1,181 @@
+"""Which reports a set of specs asks for, and what each depends on. Nothing here loads a numerical library."""
+
+import glob
+import os
+import re
+import sys
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+from lmreport.checksums import digest, folder_checksum
+from lmreport.errors import Problem, UserError, listing, refusal, suggestion
+from lmreport.resources import PACKAGE, TEMPLATES
+
+if TYPE_CHECKING:
+    from lmreport.inputs.spec import Spec
+
+DEFAULT_FORMATS = ("json", "html", "pdf")
+ANALYSES = Path("analyses")
+_LIBRARIES = (
+    "lmreport", "numpy", "scipy", "pandas", "pyarrow", "pyreadstat", "python-calamine", "jinja2", "matplotlib",
+    "weasyprint",
+)  # fmt: skip
+_LONGEST_NAME = 240  # bytes; file systems allow 255, and a suffix follows
+
+
+@dataclass(frozen=True)
+class Outline:
+    """All that planning needs of a spec. Paths are as the spec gives them."""
+
+    digest: str
+    data: str
+    stylesheet: str
+    formats: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Task:
+    """One report."""
+
+    name: str
+    spec: str
+    data: str = ""  # as the spec would name it: for a pattern, one match
+    formats: tuple[str, ...] = ()
+    outline: Outline | None = None
+    problem: str = ""  # why it cannot be built, if that shows while planning
+
+    @property
+    def data_path(self) -> Path:
+        return beside(self.spec, self.data)
+
+
+def beside(spec: str, path: str) -> Path:
+    return Path(spec).parent / path.replace("\\", "/")
+
+
+def specs_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() in (".yaml", ".yml"))
+
+
+def parse_formats(text: str | None) -> list[str] | None:
+    names = re.findall(r"[\w-]+", text or "")
+    if set(names) - set(DEFAULT_FORMATS):
+        from lmreport.inputs.spec import Format
+
+        for name in names:
+            if name not in get_args(Format):
+                raise refusal(f"There is no format '{name}'.", suggestion(name, get_args(Format)))
+    return names or None
+
+
+def outline_of(spec: "Spec") -> Outline:
+    content = spec.model_dump(exclude_unset=True, exclude={"data": {"path"}, "stylesheet": True})
+    return Outline(digest(content), spec.data.path, spec.stylesheet or "", tuple(spec.formats))
+
+
+def read_outline(path: Path) -> Outline:
+    from lmreport.inputs.spec_file import read_spec
+
+    return outline_of(read_spec(path).spec)
+
+
+def find_tasks(
+    specs: Iterable[Path], formats: Sequence[str] | None = None, read: Callable[[Path], Outline] = read_outline
+) -> list[Task]:
+    tasks = [task for path in dict.fromkeys(specs) for task in _tasks_of(path, formats, read)]
+    by_folder = defaultdict(list)  # some file systems ignore letter case and how an accent is encoded
+    for task in tasks:
+        by_folder[unicodedata.normalize("NFC", task.name).casefold()].append(task)
+    return [_with_checked_name(task, rivals) for rivals in by_folder.values() for task in rivals[:1]]
+
+
+def _tasks_of(path: Path, formats: Sequence[str] | None, read: Callable[[Path], Outline]) -> Iterator[Task]:
+    try:
+        outline = read(path)
+    except Exception as error:
+        yield Task(path.stem, str(path), problem=explained(error, str(path)))
+        return
+    wanted = tuple(sorted({"json", *(formats or (*DEFAULT_FORMATS, *outline.formats))}))
+    task = Task(path.stem, str(path), outline.data, wanted, outline)
+    if not re.search(r"[*?[]", task.data) or os.path.lexists(task.data_path):
+        yield task
+        return
+    found = glob.glob(task.data.replace("\\", "/"), root_dir=path.parent, recursive=True)  # noqa: PTH207 (may be absolute)
+    # Excel keeps ~$NAME beside a workbook that is open.
+    matches = [m for m in sorted(found) if not (Path(m).name.startswith("~$") or (path.parent / m).is_dir())]
+    yield from (replace(task, name=f"{path.stem}-{Path(match).stem}", data=match) for match in matches)
+    if not matches:
+        yield _refused(task, f"No file matches '{task.data}'.", "Give the pattern from the folder that holds the spec.")
+
+
+def _with_checked_name(task: Task, rivals: list[Task]) -> Task:
+    if len(rivals) > 1:
+        sources = listing(f"{rival.spec} on {rival.data}" if rival.data else rival.spec for rival in rivals)
+        return _refused(task, f"{sources} would all be the report '{task.name}'.", "Rename all but one.")
+    is_odd = re.search(r"^\.|^index\.html$|[\0-\x1f\ud800-\udfff]", task.name, re.IGNORECASE)
+    if is_odd or len(task.name.encode()) > _LONGEST_NAME:
+        return _refused(task, f"{task.name!r} cannot be the name of a report.", "Give the file a short, plain name.")
+    return task
+
+
+def _refused(task: Task, cause: str, remedy: str) -> Task:
+    return replace(task, problem=str(Problem(cause, remedy, file=task.spec)))
+
+
+def explained(error: Exception, spec: str) -> str:
+    """Any failure as a message that names its spec."""
+    import traceback
+
+    if isinstance(error, UserError):
+        return "\n".join(str(p) if p.file == spec else f"{spec}: {p}" for p in error.problems)
+    if os.environ.get("LMREPORT_DEBUG"):
+        return f"{spec}: {''.join(traceback.format_exception(error))}"
+    if isinstance(error, OSError) and error.strerror:
+        place = f" ({error.filename})" if error.filename else ""
+        return f"{spec}: {error.strerror}{place}. Check the free space and the permissions, and run again."
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    if frame.filename.endswith((".html", ".css")) and not Path(frame.filename).is_relative_to(TEMPLATES):
+        return f"{spec}: {frame.filename}:{frame.lineno}: This template failed: {error}. Correct it, or remove it."
+    return (
+        f"{spec}: lmreport itself failed ({type(error).__name__}: {error}). "
+        "Please report this, with what it prints when LMREPORT_DEBUG=1 is set."
+    )
+
+
+def own_templates(spec: str) -> Path | None:
+    """The templates of the study that a spec belongs to."""
+    folder = Path(os.path.abspath(spec)).parent  # noqa: PTH100 (analyses/ may be a link)
+    own = folder.parent / "templates"
+    return own if folder.name == ANALYSES.name and own.is_dir() and not own.samefile(TEMPLATES) else None
+
+
+@cache
+def software_key() -> str:
+    """The source counts too, since a checkout changes without a new version number."""
+    return digest(sys.version_info[:3], [version(name) for name in _LIBRARIES], folder_checksum(PACKAGE, "*.py"))
+
+
+@cache
+def _templates_key(spec_folder: str) -> str:
+    own = own_templates(f"{spec_folder}/spec")
+    return digest(folder_checksum(TEMPLATES), folder_checksum(own) if own else "")
+
+
+def report_key(task: Task, outline: Outline, data_checksum: str, style_checksum: str) -> str:
+    """Equal keys mean equal reports."""
+    paths = [shown_path(path) for path in (task.data, outline.stylesheet)]
+    templates = _templates_key(str(Path(task.spec).parent))
+    return digest(software_key(), templates, task.name, outline.digest, paths, data_checksum, style_checksum)
+
+
+def shown_path(path: str) -> str:
+    """A path as a report may show it: whole if it stays inside the study, else only the file's name."""
+    path = path.replace("\\", "/")
+    leaves_study = re.search(r"^(/|~|\w:)|(^|/)\.\./", path.removeprefix("../"))
+    return path.rpartition("/")[2] if leaves_study else path
