@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeGuard
 
 from lmreport.errors import Problem, UserError
 
@@ -69,8 +69,10 @@ def changed_conclusions(old: Json, new: Json) -> list[str]:
     for name, after in new["analyses"].items():
         if (before := old["analyses"].get(name)) is None:
             continue
-        # The one test of a t-test, or of a simple regression, is in several tables.
-        is_single = "headline" in after and len(after.get("coefficients", ())) <= 2
+        # The one test of a t-test, a one-way ANOVA or a simple regression is in several tables.
+        is_single = "headline" in after and (
+            len(after.get("coefficients", ())) <= 2 or after.get("test") != "regression"
+        )
         for table in ("headline", "versus", "comparisons") if is_single else _TESTS:
             earlier = _rows(before.get(table))
             for label, row in _rows(after.get(table)).items():
@@ -146,7 +148,7 @@ def _is_table(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(row, dict) for row in value)
 
 
-def _is_number(value: Any) -> bool:
+def _is_number(value: Any) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 

@@ -86,7 +86,8 @@ def _bare_finding(name: str, analysis: Json) -> dict[str, Any]:
 
 def _text(html: str) -> str:
     """Without its tags, 10<sup>5</sup> would read as 105."""
-    return Markup(str(html).replace("<sup>", "^").replace("</p>", " ").replace("</li>", " ")).striptags()
+    plain = str(html).replace("<sup>2</sup>", "²").replace("<sup>", "^").replace("</p>", " ").replace("</li>", " ")
+    return Markup(plain).striptags()
 
 
 def _looks(analysis: "AnalysisSpec", n: int, alpha: float, before: dict[str, Any]) -> dict[str, Any]:

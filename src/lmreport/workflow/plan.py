@@ -8,6 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from lmreport.checksums import digest, file_checksum
 from lmreport.errors import refusal, suggestion
 from lmreport.workflow import places
@@ -38,7 +40,7 @@ def study_tasks(formats: Sequence[str] | None) -> list[Task]:
     def read(path: Path) -> Outline:
         before = file_checksum(path)
         key = digest(software_key(), before)
-        outline = _outline(known[key]) if key in known else read_outline(path)
+        outline = msgspec.convert(known[key], Outline) if key in known else read_outline(path)
         if key in known or file_checksum(path) == before:
             kept[key] = vars(outline)
         return outline
@@ -83,11 +85,4 @@ def encode_tasks(tasks: Sequence[Task]) -> list[dict[str, Any]]:
 
 
 def decode_tasks(entries: Sequence[dict[str, Any]]) -> list[Task]:
-    return [
-        Task(**entry | {"formats": tuple(entry["formats"]), "outline": entry["outline"] and _outline(entry["outline"])})
-        for entry in entries
-    ]
-
-
-def _outline(entry: dict[str, Any]) -> Outline:
-    return Outline(**entry | {"formats": tuple(entry["formats"])})
+    return msgspec.convert(entries, list[Task])

@@ -50,6 +50,7 @@ def shareable_text(spec: Spec, hidden: StandIns) -> str:
     writer, text = YAML(pure=True), io.StringIO()
     writer.default_flow_style, writer.width = None, 1_000_000  # folding could change a text; the page wraps lines
     writer.indent(mapping=2, sequence=4, offset=2)
+    content |= {key: content[key].rstrip() for key in ("description", "notes") if key in content}
     content["analyses"] = [_on_one_line(analysis, False) for analysis in content["analyses"]]
     writer.dump({key: value for key, value in content.items() if value not in ({}, [])}, text)
     return text.getvalue()
