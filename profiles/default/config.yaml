@@ -6,4 +6,4 @@ rerun-incomplete: true
 # Jobs hand their work to warm workers, instead of starting Snakemake and the libraries again.
 force-use-threads: true
 scheduler: greedy
-max-jobs-per-timespan: 1000/1s
+max-jobs-per-timespan: 1000/1s  # Snakemake 9.27 reads "ms" as minutes, and waits one such span before it exits

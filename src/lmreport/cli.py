@@ -1,9 +1,10 @@
 """The command line. It only declares the commands: each loads what it needs when it runs."""
 
-import gc
+import atexit
 import io
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -144,5 +145,9 @@ def main() -> None:
     status = run(sys.argv[1:])
     if workers := sys.modules.get("lmreport.workflow.workers"):
         workers.stop()
-    gc.freeze()  # spares the interpreter a last search for garbage
-    sys.exit(status)
+    # A normal exit would wait a second for Snakemake's timers, and then take every library apart.
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):  # the reader of a pipe may have gone
+            stream.flush()
+    os._exit(status)
