@@ -1,6 +1,7 @@
 """Kill a rebuild at random moments, and see that no report is damaged and that the next run completes."""
 
 import argparse
+import itertools
 import json
 import os
 import random
@@ -34,7 +35,9 @@ def trial(study: Path, kills: int, reports: int, formats: str) -> int:
     began = time.perf_counter()
     subprocess.run(build, cwd=study, check=True)
     seconds, damaged, unrecovered, interrupted = time.perf_counter() - began, 0, 0, 0
-    for number in range(1, kills + 1):
+    for number in itertools.count(1):
+        if interrupted == kills:  # a kill that came after the end does not count
+            break
         write_data(study, reports, seed=number)
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(build, cwd=study, start_new_session=True, **quiet) as process:
@@ -44,7 +47,7 @@ def trial(study: Path, kills: int, reports: int, formats: str) -> int:
         damaged += sum(not is_whole(study / "outputs" / name) for name in names)
         status = subprocess.run(build, cwd=study, stdout=subprocess.DEVNULL).returncode
         unrecovered += bool(status) or not all(is_current(study, n) and is_whole(study / "outputs" / n) for n in names)
-    print(f"{kills} kills, {interrupted} in time: {damaged} damaged reports, {unrecovered} runs that did not recover")
+    print(f"{kills} kills: {damaged} damaged reports, {unrecovered} runs that did not recover")
     return int(bool(damaged or unrecovered))
 
 
