@@ -160,7 +160,7 @@ def test_a_lab_can_restyle(tmp_path):
     (tmp_path / "analyses").mkdir()
     (tmp_path / "analyses" / "simple_regression.html").write_text(
         '{% extends "lmreport/analyses/simple_regression.html" %}'
-        '{% block results %}Slope {{ h.estimate }}.{% endblock %}'
+        "{% block results %}Slope {{ h.estimate }}.{% endblock %}"
     )
     files = files_of(
         example("fire_damage", "paper: letter\n"),

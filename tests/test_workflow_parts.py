@@ -12,7 +12,8 @@ from lmreport.inputs.spec_file import read_spec
 from lmreport.workflow import jobs, tasks
 from lmreport.workflow.changes import changed_conclusions, differences
 from lmreport.workflow.looks import false_positive_rate
-from lmreport.workflow.publish import MANIFEST, is_published, publish
+from lmreport.workflow.publish import MANIFEST, is_published, publish, read_manifest
+from lmreport.workflow.template_keys import templates_key
 
 OLD = {"r.pdf": b"old", "results.json": b"old", "figures/gone.svg": b"old"}
 NEW = {"r.pdf": b"new!", "results.json": b"new!", "tables/t.csv": b"new!"}
@@ -55,7 +56,7 @@ def test_a_failure_at_any_step_loses_nothing(tmp_path, monkeypatch, step, has_ow
         assert {left["r.pdf"], left["results.json"]} <= {b"old", b"new!"}
         assert step != "write_bytes" or left in (OLD | own, NEW | own)
         publish(folder, NEW, "2", ["pdf"])
-        assert files_in(folder) == NEW | own and is_published(folder, "2", ["pdf"])
+        assert files_in(folder) == NEW | own and is_published(folder, read_manifest(folder), "2", ["pdf"])
 
 
 def test_data_that_change_while_they_are_analysed_are_refused(tmp_path):
@@ -68,10 +69,10 @@ def test_data_that_change_while_they_are_analysed_are_refused(tmp_path):
 def test_a_new_version_outdates_a_report(tmp_path, monkeypatch):
     add_report(tmp_path, "a")
     [task] = tasks.find_tasks([tmp_path / "analyses/a.yaml"])
-    before = tasks.report_key(task, task.outline, "data", "")
+    before = tasks.report_key(task, task.outline, "data", "", [])
     monkeypatch.setattr(tasks, "version", lambda name: "99")
     monkeypatch.setattr(tasks, "software_key", tasks.software_key.__wrapped__)
-    assert tasks.report_key(task, task.outline, "data", "") != before
+    assert tasks.report_key(task, task.outline, "data", "", []) != before
 
 
 def test_two_specs_cannot_share_a_folder(tmp_path):
@@ -111,3 +112,18 @@ def test_rows_are_compared_by_their_labels():
         "a, coefficients, x, estimate: 1e-20 → -1e-20",
     ]
     assert "reversed" in changed_conclusions(old, new)[0]
+
+
+@pytest.mark.parametrize(
+    ("changed", "depends"),
+    [
+        ("analyses/ancova.html", True),
+        ("analyses/factorial.html", True),
+        ("parts/data.html", True),
+        ("analyses/mixed.html", False),
+    ],
+)
+def test_a_report_depends_only_on_its_own_templates(tmp_path, changed, depends):
+    (tmp_path / changed).parent.mkdir()
+    (tmp_path / changed).write_text("ours")
+    assert (templates_key(tmp_path, "en", ("ancova",)) != templates_key(None, "en", ("ancova",))) == depends

@@ -14,7 +14,7 @@ from lmreport.checksums import digest, file_checksum
 from lmreport.errors import refusal, suggestion
 from lmreport.workflow import places
 from lmreport.workflow.history import read_entry
-from lmreport.workflow.publish import is_published
+from lmreport.workflow.publish import is_published, read_manifest
 from lmreport.workflow.tasks import (
     ANALYSES,
     Outline,
@@ -58,9 +58,10 @@ def current_names(tasks: Sequence[Task]) -> set[str]:
         if task.problem or not (outline := task.outline):
             return False
         style = checksum_once(beside(task.spec, outline.stylesheet)) if outline.stylesheet else ""
-        key = report_key(task, outline, checksum_once(task.data_path), style)
+        manifest = read_manifest(folder := places.OUTPUTS / task.name)
+        key = report_key(task, outline, checksum_once(task.data_path), style, manifest.families)
         is_recorded = read_entry(places.history(task.name)).key == key
-        return is_recorded and is_published(places.OUTPUTS / task.name, key, task.formats)
+        return is_recorded and is_published(folder, manifest, key, task.formats)
 
     return {task.name for task in tasks if is_current(task)}
 

@@ -26,6 +26,7 @@ class Manifest:
     formats: list[str] = field(default_factory=list)
     sizes: dict[str, int] = field(default_factory=dict)
     checksums: dict[str, list[str]] = field(default_factory=dict)  # two for a file that is being replaced
+    families: list[str] = field(default_factory=list)  # the templates of its analyses
 
     def encoded(self) -> bytes:
         return json.dumps(vars(self), indent=1, sort_keys=True).encode()
@@ -40,8 +41,7 @@ def read_manifest(folder: Path) -> Manifest:
     return Manifest() if any(path.is_absolute() or ".." in path.parts for path in paths) else manifest
 
 
-def is_published(folder: Path, key: str, formats: Collection[str]) -> bool:
-    manifest = read_manifest(folder)
+def is_published(folder: Path, manifest: Manifest, key: str, formats: Collection[str]) -> bool:
     if manifest.key != key or not set(formats) <= set(manifest.formats):
         return False
     try:  # with pathlib, this loop would take most of a run that has nothing to do
@@ -66,7 +66,9 @@ def staging(out: Path) -> Iterator[Path]:
             shutil.rmtree(stage, ignore_errors=True)
 
 
-def publish(folder: Path, files: Mapping[str, bytes], key: str, formats: Collection[str]) -> None:
+def publish(
+    folder: Path, files: Mapping[str, bytes], key: str, formats: Collection[str], families: Collection[str] = ()
+) -> None:
     with staging(folder.parent) as stage:
         if os.path.lexists(folder) and not folder.is_dir():
             raise refusal(f"'{folder}' is a file, where the report's folder belongs.", "Move it away.")
@@ -79,7 +81,7 @@ def publish(folder: Path, files: Mapping[str, bytes], key: str, formats: Collect
             files = {name: (folder / name).read_bytes() for name in ours - set(files)} | dict(files)
             formats = {*formats, *old.formats}
         sizes, checksums = {n: len(c) for n, c in files.items()}, {n: [checksum(c)] for n, c in files.items()}
-        new = Manifest(key, sorted(formats), sizes, checksums)
+        new = Manifest(key, sorted(formats), sizes, checksums, list(families))
         unchanged = {name for name in files if [found.get(name)] == checksums[name]}
         in_the_way = sorted(set(found) & set(files) - ours - unchanged)
         if foreign := [str(folder / name) for name in in_the_way if name not in old.checksums]:

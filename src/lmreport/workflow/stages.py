@@ -115,7 +115,8 @@ def _report(task: Task, file: SpecFile, estimate: Estimate, out: Path) -> tuple[
     with file.locating():
         style, style_checksum = _style(file)
         outline = outline_of(file.spec)
-        key = report_key(task, outline, estimate.data_checksum, style_checksum)
+        families = sorted({analysis.family for analysis in results.analyses.values()})
+        key = report_key(task, outline, estimate.data_checksum, style_checksum, families)
         if task.formats == ("json",):
             files = {"results.json": to_json(results)}  # without the cost of loading templates and figures
         else:
@@ -125,5 +126,5 @@ def _report(task: Task, file: SpecFile, estimate: Estimate, out: Path) -> tuple[
             text = shareable_text(file.spec, estimate.stand_ins)
             source = Source(task.name, file.spec, results, text, own_templates(task.spec), style)
             files = dict(report_files(source, cast(Collection[Format], task.formats), pages.append))
-    publish(out / task.name, files, key, task.formats)
+    publish(out / task.name, files, key, task.formats, families)
     return key, files["results.json"], pages[0] if pages else None

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, get_args
 from lmreport.checksums import digest, folder_checksum
 from lmreport.errors import Problem, UserError, listing, refusal, suggestion
 from lmreport.resources import PACKAGE, TEMPLATES
+from lmreport.workflow.template_keys import templates_key
 
 if TYPE_CHECKING:
     from lmreport.inputs.spec import Spec
@@ -37,6 +38,7 @@ class Outline:
     data: str
     stylesheet: str
     formats: tuple[str, ...]
+    language: str
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def parse_formats(text: str | None) -> list[str] | None:
 
 def outline_of(spec: "Spec") -> Outline:
     content = spec.model_dump(exclude_unset=True, exclude={"data": {"path"}, "stylesheet": True})
-    return Outline(digest(content), spec.data.path, spec.stylesheet or "", tuple(spec.formats))
+    return Outline(digest(content), spec.data.path, spec.stylesheet or "", tuple(spec.formats), spec.language)
 
 
 def read_outline(path: Path) -> Outline:
@@ -161,16 +163,10 @@ def software_key() -> str:
     return digest(sys.version_info[:3], [version(name) for name in _LIBRARIES], folder_checksum(PACKAGE, "*.py"))
 
 
-@cache
-def _templates_key(spec_folder: str) -> str:
-    own = own_templates(f"{spec_folder}/spec")
-    return digest(folder_checksum(TEMPLATES), folder_checksum(own) if own else "")
-
-
-def report_key(task: Task, outline: Outline, data_checksum: str, style_checksum: str) -> str:
-    """Equal keys mean equal reports."""
+def report_key(task: Task, outline: Outline, data_checksum: str, style_checksum: str, families: Iterable[str]) -> str:
+    """Equal keys mean equal reports. `families` name the templates of its analyses."""
     paths = [shown_path(path) for path in (task.data, outline.stylesheet)]
-    templates = _templates_key(str(Path(task.spec).parent))
+    templates = templates_key(own_templates(task.spec), outline.language, tuple(families))
     return digest(software_key(), templates, task.name, outline.digest, paths, data_checksum, style_checksum)
 
 

@@ -1,0 +1,60 @@
+"""The manual's examples work as written."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from published import ROOT
+from random_studies import prose
+
+from lmreport.estimate import estimate
+from lmreport.inputs.spec_file import parse_spec, read_spec
+from lmreport.render import report_files
+from lmreport.report.page import Source
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_tutorial(tmp_path):
+    shutil.copytree(ROOT / "analyses" / "data", tmp_path / "analyses" / "data")
+    (start, build), (spec,) = blocks("docs/tutorial.md", "sh"), blocks("docs/tutorial.md", "yaml")
+    script = f"{start}cat > analyses/toothgrowth.yaml <<'END'\n{spec}END\n{build}"
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(["sh", "-e", "-c", script], cwd=tmp_path, env=os.environ | {"PATH": path}, check=True, timeout=120)
+    page = (tmp_path / "study/outputs/toothgrowth/toothgrowth.html").read_text(encoding="utf-8")
+    assert "F(2, 54) = 4.11" in prose(page)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/spec.md"])
+def test_specs(page):
+    file = parse_spec(blocks(page, "yaml")[0], ROOT / "analyses" / "example.yaml")
+    assert list(estimate(file.spec, file.data_path).analyses) == [analysis.id for analysis in file.spec.analyses]
+
+
+def test_python_examples(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    exec("\n".join(blocks("docs/python.md", "python")), {})
+    assert "Tukey" in capsys.readouterr().out
+
+
+def test_own_templates(tmp_path):
+    (tmp_path / "analyses").mkdir()
+    names = ("report.html", "analyses/simple_regression.html")
+    for name, source in zip(names, blocks("docs/customizing.md", "jinja"), strict=True):
+        (tmp_path / name).write_text(source)
+    file = read_spec(ROOT / "analyses" / "fire_damage.yaml")
+    source = Source("report", file.spec, estimate(file.spec, file.data_path), own_templates=tmp_path)
+    text = prose(dict(report_files(source, ["html"]))["report.html"].decode())
+    assert "Prepared by the statistics unit." in text and "The slope was 4.92 (one-sided" in text
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
