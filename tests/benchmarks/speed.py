@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import workloads
-from timing import HERE, LMREPORT, print_head, print_row, timed
+from timing import HERE, LMREPORT, apart, print_head, print_row, timed
 
 SPEC = "data: {}\nanalyses: [{{id: a, test: regression, formula: damage ~ distance, predict: [{{distance: 3.5}}]}}]"
 BATCH, QUARTO_PAIRS, PEER_SECONDS = 200, 2, 45
@@ -80,7 +80,8 @@ def fitting(folder, peer_python):
     for line in (folder / "workloads.tsv").read_text().splitlines():
         name, formula = line.split("\t")
         job = [folder / f"{name}.csv", formula]
-        run = timed([sys.executable, HERE / "fit_once.py", "lmreport", *job])
+        runs = [timed([sys.executable, HERE / "fit_once.py", "lmreport", *job]) for _ in range(3)]
+        run = sorted(runs, key=lambda run: float(run.output.split()[0]))[1]
         ours, likelihood = map(float, run.output.split())
         r, r_likelihood = map(float, timed(["Rscript", HERE / "fit_once.R", *job]).output.split())
         peer = ["", ""]
@@ -102,7 +103,7 @@ def growth(folder, rng):
     for make in (workloads.slopes, workloads.nested):
         runs = []
         for scale in (1, 10):
-            make(rng, scale).round(5).to_csv(folder / "grown.csv", index=False)
+            apart(workloads.write, folder / "grown.csv", make, rng, scale)
             runs.append(
                 timed(
                     [
@@ -119,7 +120,7 @@ def growth(folder, rng):
         )
     print_head("A whole report of `regression`", "Seconds", "MB", "PDF, kB")
     for n in (100, 1_000_000):
-        workloads.regression(rng, n).round(5).to_csv(folder / "rows.csv", index=False)
+        apart(workloads.write, folder / "rows.csv", workloads.regression, rng, n)
         (folder / "rows.yaml").write_text(
             f"data: rows.csv\nanalyses: [{{id: a, test: regression, formula: {workloads.FORMULAS['regression']}}}]"
         )
@@ -144,7 +145,7 @@ def main():
             reports(folder, rng, options.baseline)
         if options.only in (None, "fitting"):
             if not options.workloads:
-                workloads.write_workloads(folder, options.seed)
+                apart(workloads.write_workloads, folder, options.seed)
             fitting(options.workloads or folder, options.peer_python)
         if options.only in (None, "growth"):
             growth(folder, rng)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +34,12 @@ def timed(*commands, cwd=None, timeout=None):
         if failed := [process for process in running if process.returncode]:
             raise subprocess.CalledProcessError(failed[0].returncode, failed[0].args, stderr=errors.read())
         return Run(seconds, peak / 1024, output.read())
+
+
+def apart(work, *arguments):
+    """Run in another process: a child's peak memory starts from its parent's, so this one must stay small."""
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(work, *arguments).result()
 
 
 def print_row(*cells):

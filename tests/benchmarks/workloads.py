@@ -56,10 +56,14 @@ def factorial(rng):
     return pd.DataFrame({"y": a / 10 + b / 5 + rng.normal(size=len(a)), "a": named("a", a), "b": named("b", b)})
 
 
+def write(path, make, *arguments):
+    make(*arguments).round(5).to_csv(path, index=False)
+
+
 def write_workloads(folder, seed):
     rng = np.random.default_rng(seed)
     for make in (slopes, nested, crossed_slopes, regression, factorial):
-        make(rng).round(5).to_csv(folder / f"{make.__name__}.csv", index=False)
+        write(folder / f"{make.__name__}.csv", make, rng)
     for name in ("sleepstudy", "mathachieve"):
         shutil.copyfile(HERE.parent / "data" / f"{name}.csv", folder / f"{name}.csv")
     export = 'd <- lme4::InstEval; d$dept <- paste0("d", d$dept); d$service <- paste0("s", d$service)'

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmreport.arrays import Floats
-from lmreport.models.mixed.factor import Factor, LaterStep, Step, covariances_of, postmultiply_in_place
+from lmreport.models.mixed.factor import Factor, LaterStep, Step, postmultiply_in_place, premultiply
 from lmreport.models.mixed.layout import Part
 from lmreport.models.mixed.stacks import CHUNK_CELLS, Link, joined, times
 
@@ -57,7 +57,7 @@ def times_precision(steps: Sequence[Step], values: list[Floats]) -> list[Floats]
         if isinstance(step, LaterStep):
             gathered = np.sum([link.gather(own) for link, own in zip(step.links, values[:m], strict=True)], axis=0)
             result[m] += times(step.transfer.mT, gathered)
-            passed_back = times(step.transfer, values[m]) - times(step.covariance, gathered)
+            passed_back = times(step.transfer, values[m] - premultiply(step.stage, step.covariances, gathered))
             for earlier, link in enumerate(step.links):
                 result[earlier] += link.scatter(passed_back)
     return result
@@ -77,13 +77,12 @@ def _traces(factor: Factor) -> Traces:
                 block = precision[:, row_part.rows, column_part.rows]
                 double[row_part.parameters, column_part.parameters] = _paired(row_part, column_part, block, block)
         if isinstance(step, LaterStep):
-            _correct_earlier(steps[:m], step, factor.root, single, double)
+            _correct_earlier(steps[:m], step, single, double)
     return Traces(single, double)
 
 
-def _correct_earlier(earlier: list[Step], step: LaterStep, root: Floats, single: Floats, double: Floats) -> None:
-    stage, before = step.stage, step.stage.parameters.start
-    covariances = covariances_of(stage, root)
+def _correct_earlier(earlier: list[Step], step: LaterStep, single: Floats, double: Floats) -> None:
+    stage, before, covariances = step.stage, step.stage.parameters.start, step.covariances
     grams = np.zeros((before, *step.transfer.shape))  # UᵀEᵢU T
     spreads = []  # the diagonal blocks of U K Uᵀ
     for own, link in zip(earlier, step.links, strict=True):
@@ -92,6 +91,7 @@ def _correct_earlier(earlier: list[Step], step: LaterStep, root: Floats, single:
             for gram, (a, b) in zip(grams[own.stage.parameters], own.stage.entries, strict=True):
                 gram += joined(piece, a, b, transferred)
             spreads.append(piece.inner(postmultiply_in_place(stage, transferred, covariances)))
+            del transferred  # so that the next piece reuses its memory
 
     for i, gram in enumerate(grams):
         double[i, stage.parameters] = double[stage.parameters, i] = [
@@ -99,7 +99,7 @@ def _correct_earlier(earlier: list[Step], step: LaterStep, root: Floats, single:
         ]
         postmultiply_in_place(stage, gram, covariances)  # now UᵀEᵢU K
         single[i] -= np.einsum("gii->", gram)
-        double[i, : i + 1] += grams[: i + 1].reshape(i + 1, -1) @ gram.mT.ravel()
+        double[i, : i + 1] += np.einsum("kgij,gji->k", grams[: i + 1], gram)
         double[:i, i] = double[i, :i]
     if len(earlier) == 1:
         part = earlier[0].stage.parts[0]

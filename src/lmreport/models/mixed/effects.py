@@ -32,6 +32,7 @@ def conditional_covariances(factor: Factor) -> Iterator[tuple[Part, Floats]]:
                 by_effect = block.reshape(-1, width, part.repeats, width, part.repeats)
                 covariances = np.einsum("gaibi->giab", by_effect).reshape(-1, width, width)
             for later in factor.later[m:]:
-                spread = np.concatenate([p.inner(p.scatter(later.covariance)) for p in later.links[m].pieces()])
+                dense = later.covariance
+                spread = np.concatenate([p.inner(p.scatter(dense)) for p in later.links[m].pieces()])
                 covariances = covariances + root @ root.T @ spread @ root @ root.T
             yield part, covariances

@@ -24,8 +24,13 @@ class Step:
 @dataclass(frozen=True)
 class LaterStep(Step):
     transfer: Floats  # T = (I + ΨC)⁻¹
-    covariance: Floats  # K = TΨ
+    covariances: list[Floats]  # each part's block of Ψ
     links: list[AnyLink]  # each earlier stage's ZᵀV⁻¹ times this stage's Z
+
+    @property
+    def covariance(self) -> Floats:
+        """K = TΨ. It is not kept, since fresh memory costs more than this product."""
+        return postmultiply_in_place(self.stage, self.transfer.copy(), self.covariances)
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,7 @@ def factorise(products: Products, root: Floats) -> Factor:
     for m in range(1, last):
         step, step_determinant = _later_step(stages[m], cross[m, m], root, [link(i, m) for i in range(m)])
         for n in range(last, m, -1):
-            scores, effects = _solve(step, root, cross[m, m], cross[m, n])
+            scores, effects = _solve(step, cross[m, m], cross[m, n])
             for i in range(m):
                 cross[i, n] = cross[i, n] - step.links[i].scatter(effects)
             for i in range(m + 1, n + 1):
@@ -106,7 +111,8 @@ def _eliminate_first(
     for (m, n), within in products.within.items():
         right = between[n]
         if m == n or not isinstance(right, Link):
-            cross[m, n] = within + right.weighted_gram(weights)
+            cross[m, n] = right.weighted_gram(weights)
+            cross[m, n] += within
         else:
             cross[m, n] = within + between[m].gather(times(weights, right.stack))
     links = {n: link.premultiplied(to_effects) for n, link in between.items()}
@@ -126,19 +132,20 @@ def _later_step(stage: Stage, cross: Floats, root: Floats, links: list[AnyLink])
     diagonal = diagonals(scaled).copy()
     diagonals(scaled)[:] += 1
     inverse, log_determinant = invert(scaled)
-    covariance = _sandwich(stage, roots, inverse, transposed)
-    transfer = _sandwich(stage, roots, inverse, [matrix.T for matrix in inverse_roots])
     # A needs I − N. Where an entry of N's diagonal is near 1, the equal product N ΛᵀCΛ keeps the digits.
     diagonals(scaled)[:] = diagonal
     kept = diagonals(inverse)
-    kept[:] = np.where(kept < 0.5, kept - 1, -np.einsum("gij,gij->gi", inverse, scaled))
-    precision = _sandwich(stage, [-matrix for matrix in inverse_roots], inverse, [m.T for m in inverse_roots])
-    return LaterStep(stage, precision, transfer, covariance, links), log_determinant
+    less_one = np.where(kept < 0.5, kept - 1, -np.einsum("gij,gij->gi", inverse, scaled))
+    undone = [matrix.T for matrix in inverse_roots]
+    transfer = _sandwich(stage, roots, inverse, undone, out=scaled)
+    kept[:] = less_one
+    precision = _sandwich(stage, [-matrix for matrix in inverse_roots], inverse, undone, out=inverse)
+    return LaterStep(stage, precision, transfer, covariances_of(stage, root), links), log_determinant
 
 
-def _solve(step: LaterStep, root: Floats, own: Floats, other: Floats) -> tuple[Floats, Floats]:
+def _solve(step: LaterStep, own: Floats, other: Floats) -> tuple[Floats, Floats]:
     """Tᵀ other and K other, refined once: an explicit inverse alone would lose twice as many digits."""
-    covariances = covariances_of(step.stage, root)
+    covariances = step.covariances
     scores = times(step.transfer.mT, other)
     scores += times(step.transfer.mT, other - scores - times(own, premultiply(step.stage, covariances, scores)))
     return scores, premultiply(step.stage, covariances, scores)
@@ -149,9 +156,9 @@ def covariances_of(stage: Stage, root: Floats) -> list[Floats]:
     return [root[part.effects] @ root[part.effects].T for part in stage.parts]
 
 
-def premultiply(stage: Stage, matrices: list[Floats], stack: Floats) -> Floats:
+def premultiply(stage: Stage, matrices: list[Floats], stack: Floats, out: Floats | None = None) -> Floats:
     """Multiply every group's rows by its part's matrix."""
-    result = np.empty(stack.shape)
+    result = np.empty(stack.shape) if out is None else out
     for part, matrix in zip(stage.parts, matrices, strict=True):
         shape = (len(stack), len(matrix), -1)
         multiply = np.multiply if len(matrix) == 1 else np.matmul
@@ -170,5 +177,7 @@ def postmultiply_in_place(stage: Stage, stack: Floats, matrices: list[Floats]) -
     return stack
 
 
-def _sandwich(stage: Stage, left: list[Floats], stack: Floats, right: list[Floats]) -> Floats:
-    return postmultiply_in_place(stage, premultiply(stage, left, stack), right)
+def _sandwich(
+    stage: Stage, left: list[Floats], stack: Floats, right: list[Floats], out: Floats | None = None
+) -> Floats:
+    return postmultiply_in_place(stage, premultiply(stage, left, stack, out), right)
