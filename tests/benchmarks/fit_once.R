@@ -5,6 +5,7 @@ rows <- as.data.frame(data.table::fread(arguments[1], stringsAsFactors = TRUE))
 fitter <- if (grepl("[|]", arguments[2])) lmer else lm
 seconds <- c()
 for (round in seq_len(if (nrow(rows) < 10000) 7 else 1)) {
+  invisible(gc())
   start <- Sys.time()
   model <- fitter(as.formula(arguments[2]), rows)
   table <- coef(summary(model))

@@ -3,6 +3,7 @@
 python fit_once.py lmreport|lme-python CSV FORMULA
 """
 
+import gc
 import re
 import statistics
 import sys
@@ -34,6 +35,7 @@ else:
 
 seconds = []
 for _ in range(7 if len(data) < 10_000 else 1):
+    gc.collect()  # as R does before it times anything
     start = time.perf_counter()
     log_likelihood = fitted()[1]
     seconds.append(time.perf_counter() - start)

@@ -45,7 +45,8 @@ def verify(pdf: Path, data: Path | None) -> int:
         print(f"{data}: These are not the data of {pdf}: the checksum differs.", file=sys.stderr)
     spec = spec.model_copy(update={"data": spec.data.model_copy(update={"path": str(data)})})
     with steady_table(spec, data) as (table, checksum):
-        results = parse_results(to_json(estimate_table(revealed(spec, table), table, data.name, checksum)), str(data))
+        recomputed = estimate_table(revealed(spec, table), table, data.name, checksum)
+    results = parse_results(to_json(recomputed, for_pdf=True), str(data))
     found = _disagreements(claimed, results)
     if checksum == data_checksum(claimed) and not found:
         print(f"Verified: {data} has the report's checksum, and every number of {pdf} holds.")

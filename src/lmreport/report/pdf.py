@@ -26,7 +26,8 @@ _ONLY_DATA = weasyprint.URLFetcher(allowed_protocols=["data"])
 
 def pdf_document(page: Page) -> bytes:
     html, fonts = _SPACE_BEFORE_TAG.sub("<span> </span>", html_document(page, styled=False)), _fonts()
-    files = {SPEC_ATTACHMENT: page.source.spec_text.encode(), RESULTS_ATTACHMENT: to_json(page.source.results)}
+    numbers = to_json(page.source.results, for_pdf=True)
+    files = {SPEC_ATTACHMENT: page.source.spec_text.encode(), RESULTS_ATTACHMENT: numbers}
     attachments = [
         weasyprint.Attachment(
             string=content, name=name, description=name, created=_NO_DATE, modified=_NO_DATE, relationship=role

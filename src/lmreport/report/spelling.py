@@ -16,7 +16,8 @@ _KINDS = {  # the first pattern that matches the whole name
     "route": r"classical|model",
     "as_given": r"minimum|maximum|null_value|response|values|at",
     "percent": r"(.*_)?share(_.*)?|.*_rate",
-    "count": r"(.*_)?(df|count|sum)|possible",
+    "df": r"(.*_)?df",
+    "count": r"(.*_)?(count|sum)",
     "critical": r".*critical.*",
     "statistic": r".*statistic",
     "bounded": r".*(r_squared|eta_sq|correlation|epsilon|_w|tie_factor|trend)",
@@ -53,6 +54,8 @@ class Spelling:
         if symbol == "χ²" and name in ("smaller", "larger"):
             kind = "two_decimals"
         match kind:
+            case "df":  # a comma would be taken for the one between two of them
+                return numbers.trimmed(round(value, 2), 15).replace(",", "")
             case "route":
                 return numbers.trimmed(0.0 if abs(value) < 1e-9 * record["unit"] else value, 6)
             case "as_given":
@@ -63,7 +66,11 @@ class Spelling:
                 return numbers.fixed(value, 3)
             case "statistic" | "two_decimals":
                 is_at_limit = abs(abs(value) - record.get("critical", math.inf)) < 0.01 and kind == "statistic"
-                return numbers.fixed(value, 2 + 2 * is_at_limit) if abs(value) < 1e9 else numbers.significant(value, 4)
+                return (
+                    numbers.fixed(value, 2 + 2 * is_at_limit)
+                    if abs(value) < 1e5 or (kind != "statistic" and abs(value) < 1e9)
+                    else numbers.significant(value, 4)
+                )
             case "located":
                 return self._located(value, name, record)
         if name == "sd" and "levels" in record and "std_error" in record and value > 0:  # as its group's mean

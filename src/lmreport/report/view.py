@@ -52,9 +52,9 @@ class View:
                 return View(value, self._spelling)
             case bool():
                 return value
-            case int():
+            case int() if not name.endswith("df"):
                 return Count(value)
-            case float():
+            case float() | int():
                 return Shown(value, partial(self._spelling.spell, name=name, record=record))
             case list():
                 return [self._wrapped(item, name, record) for item in value]

@@ -8,6 +8,7 @@ from lmreport.results import records as r
 from lmreport.results.exhibits import Exhibits
 
 FORMAT_VERSION = 1
+_MOST_ATTACHED_EFFECTS = 20_000  # more would make a PDF too large to send, and no page prints them
 
 
 class Analysis(r.Record):
@@ -69,11 +70,13 @@ class Results(r.Record):
     analyses: dict[str, Analysis]
 
 
-def to_json(results: Results) -> bytes:
+def to_json(results: Results, *, for_pdf: bool = False) -> bytes:
     """results.json: every number, and none of the observations."""
     content = msgspec.to_builtins(results)
     for analysis in content["analyses"].values():
         analysis.pop("exhibits", None)
+        if for_pdf and len(analysis.get("group_effects", ())) > _MOST_ATTACHED_EFFECTS:
+            del analysis["group_effects"]
     return msgspec.json.format(msgspec.json.encode(content), indent=1) + b"\n"
 
 
