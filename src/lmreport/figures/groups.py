@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lmreport.arrays import Floats
+from lmreport.arrays import Floats, evenly
 from lmreport.figures.panel import Axis, Panel, categorical, numeric
 from lmreport.figures.sheet import BLUE, GREY, INK, PALE, RED, Pen, Sheet
 from lmreport.results.document import Analysis
@@ -92,7 +92,7 @@ def partition(a: Analysis, *, title: str, headings: Sequence[str]) -> Sheet:
     """The deviations that the total, the between-group and the within-group sum of squares add up."""
     drawn = a.exhibits.points
     each = max(2, 90 // len(drawn))
-    parts = [np.array(v)[np.linspace(0, len(v) - 1, min(len(v), each)).round().astype(int)] for v in drawn]
+    parts = [np.array(v)[evenly(len(v), each)] for v in drawn]
     y, group = np.concatenate(parts), np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     x, means = np.arange(len(y)) + 2.0 * group, np.array([g.mean for g in a.groups])[group]
     grand, sheet = a.variables[a.response].mean, Sheet(135)

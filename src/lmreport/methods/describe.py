@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lmreport.arrays import Floats, Ints
+from lmreport.arrays import Floats, Ints, evenly
 from lmreport.inference.model import parts_of
 from lmreport.inference.nulls import NAN, t_critical
 from lmreport.inputs.columns import Factor, Numeric, Sample
@@ -98,11 +98,7 @@ def add_groups(analysis: Analysis, factors: dict[Atom, Factor], y: Floats, alpha
 def drawn_values(parts: Sequence[Floats]) -> list[list[float]]:
     """Of a large group, evenly spaced order statistics: they keep its shape and both its extremes."""
     total = sum(map(len, parts))
-    counts = [min(len(part), max(5, len(part) * _POINTS_DRAWN // total)) for part in parts]
-    picks = [
-        np.linspace(0, len(part) - 1, count).round().astype(int) for part, count in zip(parts, counts, strict=True)
-    ]
-    return [np.sort(part)[pick].tolist() for part, pick in zip(parts, picks, strict=True)]
+    return [np.sort(part)[evenly(len(part), max(5, len(part) * _POINTS_DRAWN // total))].tolist() for part in parts]
 
 
 def leading_factors(design: Design) -> dict[Atom, Factor]:

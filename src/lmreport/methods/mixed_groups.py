@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lmreport.arrays import Floats, Ints
+from lmreport.arrays import Floats, evenly
 from lmreport.inference.diagnostics import normality, quantiles
 from lmreport.inference.mixed_model import effects_of
 from lmreport.inference.model import column_name
@@ -46,10 +46,6 @@ def add_groupings(analysis: Analysis, blocks: Sequence[Block], fit: MixedFit, y:
             GroupingPair(inner.name, outer.name, found == inner.count, found, outer.count * inner.count)
         )
     analysis.exhibits.clusters = _clusters(groupings[0], y)
-
-
-def evenly(count: int, most: int) -> Ints:
-    return np.unique(np.linspace(0, count - 1, most).round().astype(int))
 
 
 def _add_effects(analysis: Analysis, blocks: Sequence[Block], fit: MixedFit) -> dict[str, float]:

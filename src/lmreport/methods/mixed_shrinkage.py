@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lmreport.arrays import Floats, Ints
+from lmreport.arrays import Floats, Ints, evenly
 from lmreport.inference.mixed_model import effects_of
 from lmreport.inference.model import column_name
 from lmreport.inputs.random_design import Block, Groups
 from lmreport.methods import describe
-from lmreport.methods.mixed_groups import evenly
 from lmreport.methods.question import Question
 from lmreport.methods.routes import Routes
 from lmreport.models.mixed import MixedFit

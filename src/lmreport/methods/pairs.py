@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmreport.arrays import Floats
+from lmreport.arrays import Floats, evenly
 from lmreport.errors import refusal
 from lmreport.inputs.design import Design
 from lmreport.inputs.formula import Atom, Terms
@@ -51,5 +51,4 @@ def one_sample(analysis: Analysis, question: Question) -> OneSample:
 
 def profiles(wide: Floats) -> list[list[float]]:
     """Up to 100 subjects, spread evenly over the list."""
-    chosen = np.unique(np.linspace(0, len(wide) - 1, 100).round().astype(int))
-    return [row.tolist() for row in wide[chosen]]
+    return [row.tolist() for row in wide[evenly(len(wide), 100)]]
