@@ -83,6 +83,15 @@ def test_small_expected_counts_get_an_exact_p():
     assert codes(result) == ["small_expected"]
 
 
+def test_welchs_anova_is_calibrated_for_many_small_groups():
+    data = pd.DataFrame({"g": np.repeat(np.arange(30), 4), "y": np.random.default_rng(5).normal(size=120)})
+    result = lmreport.analyze(data, formula="y ~ g", test="welch-anova")
+    assert codes(result)[0] == "welch_small_groups"
+    assert result.working["simulated_error_rate"] == approx(0.237, abs=0.04)  # R's oneway.test on 4,000 null samples
+    assert result.working["p_simulated"] > result.headline.p_value
+    assert "welch_small_groups" not in codes(lmreport.analyze(published("plantgrowth"), formula="weight ~ group"))
+
+
 def test_extrapolation_also_between_the_ranges():
     data = pd.DataFrame({"a": np.arange(10.0), "b": np.arange(10.0) + [0.5, -0.5] * 5, "y": SLEEP.extra[:10]})
     points = [{"a": 4, "b": 4}, {"a": 12, "b": 12}, {"a": 1, "b": 8}]

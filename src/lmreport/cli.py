@@ -129,7 +129,9 @@ def run(arguments: list[str]) -> int:
     except CycloptsError as error:
         print(f"{error} See `lmreport --help`.", file=sys.stderr)
         return 2
-    except (UserError, BrokenPipeError) as error:
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except UserError as error:
         print(error, file=sys.stderr)
     except Exception as error:
         from lmreport.workflow.tasks import explained

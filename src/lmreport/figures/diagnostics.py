@@ -21,7 +21,9 @@ def residuals(a: Analysis, *, title: str, axes: Sequence[str], influence: str) -
     extent = [y, points.quantiles.y, -2, 2]
     is_one_value = np.ptp(points.fitted) <= 1e-12 * np.abs(points.fitted).max()
     x = points.row_numbers if is_one_value else points.fitted
-    panel = Panel(sheet, numeric([x], axes[0], ticks=4, pad=0.08), numeric(extent, title), *edges[:2])
+    panel = Panel(
+        sheet, numeric([x], axes[2 if is_one_value else 0], ticks=4, pad=0.08), numeric(extent, title), *edges[:2]
+    )
     panel.across(0, _GUIDE)
     panel.points(x, y, BLUE)
     panel = Panel(sheet, numeric([points.quantiles.x], axes[1], ticks=4), numeric(extent), *edges[1:3])

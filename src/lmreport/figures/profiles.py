@@ -61,7 +61,8 @@ def interaction(
             line[codes[chosen, 0]] = values[chosen]
             x, pen = np.arange(len(line)) + (series - (count - 1) / 2) * min(0.08, 0.5 / count), series_pen(series)
             panel.segments(x, line[:, 1], x, line[:, 2], Pen(pen.colour, 0.7))
-            panel.lines(x, line[:, 0], pen)
+            if len(a.factors) > 1 or a.within:  # one factor's levels may have no order for a line to follow
+                panel.lines(x, line[:, 0], pen)
             panel.markers(x, line[:, 0], pen.colour, 4.5, series)
     return sheet
 

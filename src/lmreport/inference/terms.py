@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from lmreport.arrays import Floats
+from lmreport.errors import UserError
 from lmreport.inference.contrasts import estimate_each, test_jointly
 from lmreport.inference.model import Model, setting
 from lmreport.inputs.design import Design
@@ -107,9 +108,14 @@ def curve_tests(model: Model) -> list[TermTest]:
             continue
         test = test_jointly(model.estimates, model.least_squares.added_by(columns, rest))
         values = design.numerics[own[0][0]].sources[name].values
-        ends = estimate_each(model.estimates, setting(design, {}, {name: np.array([values.min(), values.max()])}))
-        if test.df > 1 and math.isfinite(test.statistic) and np.isfinite(ends.estimate).all():
-            extremes = [Extreme("", *end) for end in zip(ends.estimate, ends.std_error, strict=True)]
+        grid = np.linspace(values.min(), values.max(), 1001)
+        try:
+            curve = estimate_each(model.estimates, setting(design, {}, {name: grid}))
+        except UserError:  # a transformation may be undefined between the data
+            continue
+        if test.df > 1 and math.isfinite(test.statistic) and np.isfinite(curve.estimate).all():
+            places = dict.fromkeys([0, len(grid) - 1, int(curve.estimate.argmax()), int(curve.estimate.argmin())])
+            extremes = [Extreme("", curve.estimate[k], curve.std_error[k], grid[k]) for k in places]
             names = list(map(term_name, own))
             table.append(
                 TermTest(name, names, math.nan, test.df, test.den_df, test.statistic, test.p_value, extremes=extremes)
@@ -117,8 +123,9 @@ def curve_tests(model: Model) -> list[TermTest]:
     return table
 
 
-def main_term(design: Design, table: list[TermTest]) -> TermTest | None:
+def main_term(design: Design, table: list[TermTest], curves: list[TermTest]) -> TermTest | None:
     """The test to work through, by the design alone: the highest interaction, else the first factor."""
     factors = {atom.text for atom in design.factors}
-    testable = [row for row in table if math.isfinite(row.statistic)]
+    lower_powers = {name for curve in curves for name in curve.variables[:-1]}
+    testable = [row for row in table if math.isfinite(row.statistic) and row.term not in lower_powers]
     return max(testable, key=lambda row: (len(row.variables), row.variables[0] in factors), default=None)

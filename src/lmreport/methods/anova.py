@@ -33,7 +33,7 @@ def run(question: Question) -> Analysis:
     term_table.add_terms(analysis, question, model)
     term_table.add_model_comparisons(analysis, model)
     pictures.add_data(analysis, question, model)
-    if not (main := terms.main_term(design, analysis.terms)):
+    if not (main := terms.main_term(design, analysis.terms, analysis.curves)):
         raise refusal("The predictors duplicate one another, so no term can be tested.", "Keep one of them.", "formula")
     term_table.add_focus(analysis, main, question.alpha)
     if is_one_way:

@@ -97,7 +97,7 @@ def _random_variance(fit: MixedFit, values: Sequence[Floats]) -> float:
 
 
 def _add_focus(analysis: Analysis, model: Model, alpha: float) -> None:
-    main = terms.main_term(model.design, analysis.terms)
+    main = terms.main_term(model.design, analysis.terms, analysis.curves)
     if main and not main.effect:
         term_table.add_focus(analysis, main, alpha)
         return

@@ -42,6 +42,8 @@ def add_groupings(analysis: Analysis, blocks: Sequence[Block], fit: MixedFit, y:
             analysis.cautions.append(Caution("few_groups", [groups.name], {"count": groups.count}))
     for outer, inner in itertools.combinations(sorted(groupings, key=lambda groups: groups.count), 2):
         found = len(combine([outer.codes, inner.codes], len(y))[1])
+        if found > inner.count and {f.name for f in outer.factors} & {f.name for f in inner.factors}:
+            continue  # such as id:a and id:b, which cross only inside what they share
         analysis.grouping_pairs.append(
             GroupingPair(inner.name, outer.name, found == inner.count, found, outer.count * inner.count)
         )

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy import special
 
 from lmreport.arrays import Floats
 from lmreport.inference import effect_sizes, terms
@@ -12,7 +13,9 @@ from lmreport.methods import describe, linear, pictures, unequal_variances
 from lmreport.methods.question import Question
 from lmreport.methods.routes import Routes
 from lmreport.results.document import Analysis
-from lmreport.results.records import Headline
+from lmreport.results.records import Caution, Headline
+
+_DRAWS = 10_000
 
 
 def run(question: Question) -> Analysis:
@@ -47,6 +50,8 @@ def run(question: Question) -> Analysis:
     routes = Routes(analysis, fit.relative_error)
     if is_welch:
         analysis.working |= steps
+        if k > 2 and sizes.min() < 30:
+            _calibrate_welch(analysis, test, sizes, variances, alpha)
         weighted = linear.fit_model(question.design, question.y, 1 / variances[fit.matrix.cell])
         routes.exact("weighted_f", steps["weighted_statistic"], linear.overall_test(weighted, alpha).statistic)
         analysis.effect_sizes = effect_sizes.eta_and_omega(test.statistic, k - 1, classical.df[1], alpha)[1:]
@@ -67,9 +72,30 @@ def _classical(sizes: Floats, means: Floats, variances: Floats, alpha: float) ->
 
 
 def _welch(sizes: Floats, means: Floats, variances: Floats, alpha: float) -> tuple[Headline, dict[str, float]]:
-    k, weights = len(sizes), sizes / variances
-    weighted = float(weights @ (means - weights @ means / weights.sum()) ** 2) / (k - 1)
-    imbalance = float(np.sum((1 - weights / weights.sum()) ** 2 / (sizes - 1)))
-    correction = 1 + 2 * (k - 2) * imbalance / (k * k - 1)
+    weighted, imbalance, correction, den_df = map(float, _welch_steps(sizes, means, variances))
     steps = {"weighted_statistic": weighted, "imbalance": imbalance, "correction": correction}
-    return f_test(weighted / correction, k - 1, (k * k - 1) / (3 * imbalance), alpha), steps
+    return f_test(weighted / correction, len(sizes) - 1, den_df, alpha), steps
+
+
+def _welch_steps(sizes: Floats, means: Floats, variances: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Along the last axis."""
+    k, weights = len(sizes), sizes / variances
+    shares = weights / weights.sum(axis=-1, keepdims=True)
+    weighted = np.sum(weights * (means - np.sum(shares * means, axis=-1, keepdims=True)) ** 2, axis=-1) / (k - 1)
+    imbalance = np.sum((1 - shares) ** 2 / (sizes - 1), axis=-1)
+    return weighted, imbalance, 1 + 2 * (k - 2) * imbalance / (k * k - 1), (k * k - 1) / (3 * imbalance)
+
+
+def _calibrate_welch(analysis: Analysis, test: Headline, sizes: Floats, variances: Floats, alpha: float) -> None:
+    """With many small groups the approximation rejects far too often, so try it on data without an effect."""
+    rng, order = np.random.default_rng(1), np.lexsort([variances, sizes])  # the labels must not change the draws
+    sizes, variances, shape = sizes[order], variances[order], (_DRAWS, len(sizes))
+    means = rng.normal(size=shape) * np.sqrt(variances / sizes)
+    drawn_variances = variances * rng.chisquare(sizes - 1, shape) / (sizes - 1)
+    weighted, _, correction, den_df = _welch_steps(sizes, means, drawn_variances)
+    p_values = special.fdtrc(len(sizes) - 1, den_df, weighted / correction)
+    rate = float(np.mean(p_values <= alpha))
+    if rate > 1.4 * alpha + 3 * math.sqrt(alpha / _DRAWS):
+        simulated = (1 + int(np.sum(p_values <= test.p_value))) / (1 + _DRAWS)
+        analysis.working |= {"simulated_error_rate": rate, "p_simulated": simulated}
+        analysis.cautions.insert(0, Caution("welch_small_groups"))

@@ -69,7 +69,7 @@ def run(question: Question) -> Analysis:
         terms.describe_effect(row, model, by_name[row.term], alpha, is_tested=ss_type == 3)
     if untested := [row.term for row in analysis.terms if row.df and not row.error_sum_sq]:
         analysis.cautions.insert(0, Caution("no_error", untested))
-    if not (main := terms.main_term(model.design, analysis.terms)):
+    if not (main := terms.main_term(model.design, analysis.terms, analysis.curves)):
         analysis.family, analysis.cautions[0] = "perfect", Caution("perfect_fit")
         return analysis
     term_table.add_focus(analysis, _with_corrected_df(main), alpha)

@@ -52,7 +52,11 @@ def _display(source: str) -> str:
 def _inline(source: str) -> str:
     """Kept on one line, unless it is long."""
     html = _formula(source)
-    return f'<span class="whole">{html}</span>' if " " in source and len(re.sub("<[^>]*>", "", html)) < 36 else html
+    return (
+        f'<span class="whole">{html}</span>'
+        if re.search("[ ^]", source) and len(re.sub("<[^>]*>", "", html)) < 36
+        else html
+    )
 
 
 @lru_cache(maxsize=4096)

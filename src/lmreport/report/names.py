@@ -31,6 +31,7 @@ class Names:
         _: Callable[[str], Markup],
     ) -> None:
         self._variables, self._declared, self._file_labels, self._ = analysis.variables, declared, file_labels, _
+        self._predictors = analysis.predictors
         self._nested_in = {tuple(row.variables): row.nested_in for row in analysis.terms}
         self._groupings = {grouping.name: grouping.columns for grouping in analysis.groupings}
 
@@ -89,10 +90,14 @@ class Names:
         return self.amount(1, text) if is_symbol else Markup()
 
     def level(self, text: str, level: str) -> Markup:
-        """In a sentence: a code needs its variable's name, a word needs quotation marks."""
+        """In a sentence: a word needs quotation marks; a code, or a word that is ambiguous, its variable's name."""
         if _NUMBER.fullmatch(level) or level.startswith("#"):
             return self._("{name} {level}").format(name=self.name(text), level=self.amount(verbatim(level), text))
-        return Markup("“{}”").format(verbatim(level))
+        quoted = Markup("“{}”").format(verbatim(level))
+        is_shared = sum(level in self._variables[other].levels for other in self._predictors) > 1
+        if is_shared or level.casefold() in ("yes", "no", "true", "false", "y", "n"):
+            return self._("{name} {level}").format(name=self.name(text), level=quoted)
+        return quoted
 
     def term(self, variables: Sequence[str]) -> Markup:
         outer = self._nested_in.get(tuple(variables), [])

@@ -10,8 +10,8 @@ def fixed(value: float, decimals: int) -> str:
     if not math.isfinite(value):
         return UNKNOWN if math.isnan(value) else "∞" if value > 0 else "−∞"
     power = magnitude(value)
-    if power + decimals < 11:  # two routes to one value must not round a final 5 in two ways
-        value = float(f"{value:.12g}")
+    if power + decimals < 11:  # a final 5 rounds away from zero, whichever way rounding error has moved it
+        value = float(f"{value:.12g}") * (1 + 1e-14)
     digits = min(power + decimals, 14)
     if value and ((power >= 9 and decimals < -2) or power >= 15 or (power < -4 and decimals > 6)):
         mantissa, exponent = f"{value:.{max(digits, 0)}e}".split("e")

@@ -30,7 +30,7 @@ class Analysis(r.Record):
     versus: r.Versus | None = None
     coefficients: list[r.Coefficient] = []
     terms: list[r.TermTest] = []
-    curves: list[r.TermTest] = []  # the joint test of all terms in one column, with the means at its two ends
+    curves: list[r.TermTest] = []  # the joint test of all terms in one column, with its ends and any peak or trough
     predictions: list[r.Prediction] = []
     means: list[r.Mean] = []
     comparisons: list[r.Comparison] = []

@@ -84,6 +84,7 @@ class Extreme(Record):
     level: str
     estimate: float
     std_error: float
+    position: float = ABSENT  # along a curve
 
 
 class TermTest(Record):
