@@ -123,3 +123,8 @@ def test_false_positive_rate_of_separate_t_tests():
     assert lmreport.analyze(data, formula="len ~ cell", test="anova").working["naive_error_rate"] == approx(
         0.35, abs=0.005
     )
+
+
+def test_curvature_without_an_intercept():
+    found = lmreport.analyze(published("fire_damage"), formula="damage ~ 0 + distance").diagnostics
+    assert found.p_curvature == approx(0.007257567816)

@@ -127,3 +127,11 @@ def test_a_report_depends_only_on_its_own_templates(tmp_path, changed, depends):
     (tmp_path / changed).parent.mkdir()
     (tmp_path / changed).write_text("ours")
     assert (templates_key(tmp_path, "en", ("ancova",)) != templates_key(None, "en", ("ancova",))) == depends
+
+
+def test_a_conclusion_follows_the_p_value_that_the_report_relies_on():
+    def results(exact):
+        analysis = {"test": "chi-square", "headline": {"p_value": 0.03}, "working": {"p_conditional": exact}}
+        return {"alpha": 0.05, "analyses": {"a": analysis}}
+
+    assert "no longer significant" in changed_conclusions(results(0.04), results(0.06))[0]

@@ -11,6 +11,7 @@ from lmreport.errors import Problem, UserError
 
 Json = dict[str, Any]
 ROUNDING = 1e-9  # a relative difference below this is not worth telling
+_DECISIVE = ("p_conditional", "p_simulated", "p_boundary", "p_value")
 _TESTS = ("headline", "versus", "terms", "coefficients", "comparisons")
 _LABELS = ("term", "name", "code", "grouping", "group", "factor", "by", "level", "reference", "levels", "at")
 _FIRST = ("n", "n_dropped", "test", "formula", *_TESTS)
@@ -74,14 +75,23 @@ def changed_conclusions(old: Json, new: Json) -> list[str]:
             len(after.get("coefficients", ())) <= 2 or after.get("test") != "regression"
         )
         for table in ("headline", "versus", "comparisons") if is_single else _TESTS:
-            earlier = _rows(before.get(table))
-            for label, row in _rows(after.get(table)).items():
+            earlier = _tests(before, table)
+            for label, row in _tests(after, table).items():
                 if label in earlier and (verdict := _verdict(earlier[label], row, alphas)):
                     found.append(f"{', '.join(filter(None, (name, table, label)))}: {verdict}")
         had, has = ({str(c.get("code")) for c in analysis.get("cautions", ())} for analysis in (before, after))
         found += [f"{name}: new caution '{code}'" for code in sorted(has - had)]
         found += [f"{name}: the caution '{code}' no longer applies" for code in sorted(had - has)]
     return found
+
+
+def _tests(analysis: Json, table: str) -> dict[str, Json]:
+    """Each with the p value that the report's verdict rests on, which may be an exact or a corrected one."""
+    rows = {}
+    for label, row in _rows(analysis.get(table)).items():
+        known = row | analysis.get("working", {}) if table == "headline" else row
+        rows[label] = row | {"p_value": next((known[key] for key in _DECISIVE if key in known), None)}
+    return rows
 
 
 def _verdict(old: Json, new: Json, alphas: tuple[float, float]) -> str:
