@@ -25,7 +25,7 @@ def file_checksum(path: Path) -> str:
         return ""
 
 
-def folder_checksum(folder: Path, pattern: str = "*") -> str:
+def folder_checksum(folder: Path, pattern: str) -> str:
     """Of the names and contents of the files in and below a folder, apart from hidden ones."""
     paths = sorted(path for path in folder.rglob(pattern) if not path.name.startswith(".") and path.is_file())
     return digest([(path.relative_to(folder).as_posix(), file_checksum(path)) for path in paths])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from lmreport.arrays import Floats, Ints, evenly
 from lmreport.inference.mixed_model import effects_of
@@ -26,11 +27,8 @@ def add_worked_group(
     varying = [block for block, root in zip(blocks, fit.covariance_roots, strict=True) if root.any()]
     groups = max(varying or blocks, key=lambda block: block.design.p).groups
     chosen = [k for k, block in enumerate(blocks) if block.groups is groups]
-    z, all_modes = np.hstack([blocks[k].values for k in chosen]), fit.group_effects()
-    modes, root = (
-        np.hstack([all_modes[k].modes for k in chosen]),
-        _block_diagonal([fit.covariance_roots[k] for k in chosen]),
-    )
+    z, modes = np.hstack([blocks[k].values for k in chosen]), np.hstack([fit.modes[k] for k in chosen])
+    root = block_diag(*(fit.covariance_roots[k] for k in chosen))
     scale = np.ones(len(z)) if question.weights is None else np.sqrt(question.weights)
     units = np.abs(z).max(axis=0)
 
@@ -68,12 +66,6 @@ def add_worked_group(
     analysis.exhibits.design = describe.excerpt(question.design, question.y, shown)
     analysis.exhibits.random_design = _z_excerpt(question, groups, z, effects, shown)
     analysis.exhibits.covariance = _covariance(blocks, fit, scale).tolist()
-
-
-def _block_diagonal(roots: Sequence[Floats]) -> Floats:
-    return np.block(
-        [[a if i == j else np.zeros((len(a), b.shape[1])) for j, b in enumerate(roots)] for i, a in enumerate(roots)]
-    )
 
 
 def _first_rows(groups: Groups, blocks: Sequence[Block], count: int, each: int) -> Ints:

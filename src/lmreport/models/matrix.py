@@ -50,11 +50,6 @@ class ModelMatrix:
             block[:, j] *= self.numeric[self.numeric_of[j]][rows]
         return block
 
-    def column(self, j: int) -> Floats:
-        wanted = self.column_levels[j]
-        pattern: Floats = ((self.cell_levels == wanted) | (wanted == ANY)).all(axis=1).astype(float)[self.cell]
-        return pattern if self.numeric_of[j] == ANY else pattern * self.numeric[self.numeric_of[j]]
-
     def times(self, coefficients: Floats) -> Floats:
         parts = np.zeros((self.p, len(self.numeric) + 1))
         parts[np.arange(self.p), self.numeric_of] = coefficients

@@ -20,6 +20,7 @@ from lmreport.report.spelling import Spelling
 from lmreport.report.translation import localized
 from lmreport.report.view import Shown, View
 from lmreport.results.document import Results
+from lmreport.results.records import is_significant
 
 _NAMING = ("name", "unit", "titled", "level", "term", "column", "grouping", "one", "columns_of", "conditions")
 _IN_BODY = ("summary", "figure", "section")
@@ -103,7 +104,7 @@ def _context(source: Source, entry: AnalysisSpec, exhibits: ExhibitList) -> dict
         **{method: getattr(names, method) for method in _NAMING},
         "amount": lambda value, text=analysis.response: names.amount(value, text),
         "gap": lambda value, text=analysis.response: names.gap(value, text),
-        "rejects": lambda p_value: p_value <= results.alpha * (1 + 1e-12),
+        "rejects": partial(is_significant, alpha=results.alpha),
         "cautioned": {caution.code for caution in analysis.cautions},
         "figure": partial(exhibits.figure, entry.id, analysis),
         "table": partial(exhibits.table, entry.id),

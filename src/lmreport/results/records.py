@@ -6,6 +6,11 @@ from msgspec import Struct
 ABSENT = float("nan")
 
 
+def is_significant(p_value: float, alpha: float) -> bool:
+    """An exact p value can equal alpha, give or take rounding."""
+    return p_value <= alpha * (1 + 1e-12)
+
+
 class Record(Struct, omit_defaults=True, gc=False):
     pass
 

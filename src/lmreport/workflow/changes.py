@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeGuard
 
 from lmreport.errors import Problem, UserError
+from lmreport.results.records import is_significant
 
 Json = dict[str, Any]
 ROUNDING = 1e-9  # a relative difference below this is not worth telling
@@ -96,7 +97,7 @@ def _tests(analysis: Json, table: str) -> dict[str, Json]:
 
 def _verdict(old: Json, new: Json, alphas: tuple[float, float]) -> str:
     p_values = old.get("p_value"), new.get("p_value")
-    was, now = (_is_number(p) and p <= alpha * (1 + 1e-12) for p, alpha in zip(p_values, alphas, strict=True))
+    was, now = (_is_number(p) and is_significant(p, alpha) for p, alpha in zip(p_values, alphas, strict=True))
     if was != now:
         p_old, p_new = (_spelled(p, 3) for p in p_values)
         return f"{'now' if now else 'no longer'} significant at {alphas[1]:g} (p {p_old} → {p_new})"

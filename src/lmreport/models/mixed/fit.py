@@ -122,7 +122,7 @@ class MixedFit:
         return Estimates(self.coefficients, adjusted, null_space, df)
 
     @cached_property
-    def _modes(self) -> list[Floats]:
+    def modes(self) -> list[Floats]:
         modes = {}
         for part, scaled in conditional_modes(self._optimum.factor):
             for term in part.grouping.terms:
@@ -141,11 +141,11 @@ class MixedFit:
                 transform = self._transform(term, part.effects)
                 variances = np.einsum("ia,gab,ib->gi", transform, covariances, transform)
                 sds[term] = self.sigma * np.sqrt(np.maximum(variances, 0))
-        return [GroupEffects(modes, sds[term]) for term, modes in enumerate(self._modes)]
+        return [GroupEffects(modes, sds[term]) for term, modes in enumerate(self.modes)]
 
     def fitted(self) -> Floats:
         fitted = self._fixed @ self.coefficients
-        for term, modes in zip(self.terms, self._modes, strict=True):
+        for term, modes in zip(self.terms, self.modes, strict=True):
             fitted += np.einsum("ij,ij->i", term.columns, modes[term.codes])
         return fitted
 
