@@ -88,6 +88,7 @@ def test_welchs_anova_is_calibrated_for_many_small_groups():
     result = lmreport.analyze(data, formula="y ~ g", test="welch-anova")
     assert codes(result)[0] == "welch_small_groups"
     assert result.working["simulated_error_rate"] == approx(0.237, abs=0.04)  # R's oneway.test on 4,000 null samples
+    assert result.effect_sizes.empty and "ω" not in result._repr_html_().partition("</style>")[2]
     assert result.working["p_simulated"] > result.headline.p_value
     assert "welch_small_groups" not in codes(lmreport.analyze(published("plantgrowth"), formula="weight ~ group"))
 

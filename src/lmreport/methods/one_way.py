@@ -50,11 +50,11 @@ def run(question: Question) -> Analysis:
     routes = Routes(analysis, fit.relative_error)
     if is_welch:
         analysis.working |= steps
-        if k > 2 and sizes.min() < 30:
-            _calibrate_welch(analysis, test, sizes, variances, alpha)
         weighted = linear.fit_model(question.design, question.y, 1 / variances[fit.matrix.cell])
         routes.exact("weighted_f", steps["weighted_statistic"], linear.overall_test(weighted, alpha).statistic)
         analysis.effect_sizes = effect_sizes.eta_and_omega(test.statistic, k - 1, classical.df[1], alpha)[1:]
+        if k > 2 and sizes.min() < 30:
+            _calibrate_welch(analysis, test, sizes, variances, alpha)
     else:
         routes.exact("between_ss", sums["between_ss"], fit.model_ss, unit=fit.sigma**2)
         routes.exact("within_ss", sums["within_ss"], fit.residual_ss, unit=0)
@@ -99,3 +99,4 @@ def _calibrate_welch(analysis: Analysis, test: Headline, sizes: Floats, variance
         simulated = (1 + int(np.sum(p_values <= test.p_value))) / (1 + _DRAWS)
         analysis.working |= {"simulated_error_rate": rate, "p_simulated": simulated}
         analysis.cautions.insert(0, Caution("welch_small_groups"))
+        analysis.effect_sizes = []  # converted from the same inflated F, its interval would contradict the finding

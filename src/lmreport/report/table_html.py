@@ -43,10 +43,14 @@ def _head_cells(heads: Sequence[Any], is_text: Sequence[bool]) -> Iterator[str]:
             position += 1
 
 
-def _narrowest(heads: Sequence[str], columns: Sequence[Sequence[str]]) -> int:
+def _width(word: str) -> float:
+    return len(word) + 0.35 * sum(map(str.isupper, word))
+
+
+def _narrowest(heads: Sequence[str], columns: Sequence[Sequence[str]]) -> float:
     """About how many digits wide the table is when its text wraps wherever it may."""
     texts = (re.sub(r"<[^>]*>", "", " ".join([head, *cells])) for head, cells in zip(heads, columns, strict=False))
-    return sum(2 + max(map(len, re.split("[ \u2e80-\uffef]", html.unescape(text)))) for text in texts)
+    return sum(2 + max(map(_width, re.split("[ \u2e80-\uffef]", html.unescape(text)))) for text in texts)
 
 
 def _aligned(cells: Sequence[Any]) -> list[str]:
