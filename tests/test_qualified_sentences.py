@@ -165,3 +165,11 @@ def test_a_paragraph_says_once_how_its_rates_are_weighted(data):
     formula = "deaths ~ arm + site + offset(log(exposure))"
     results = text_of(data, formula=formula, test="poisson").partition("Results.")[2]
     assert results.count("Adjusted for") == 2 and results.count("weight the cases equally") == 1
+
+
+@pytest.mark.parametrize("test", ["welch-t", "mann-whitney"])
+def test_an_effect_sizes_interval_says_its_sides_only_beside_a_one_sided_test(data, test):
+    one_sided = text_of(data, formula="level ~ arm", test=test, alternative="greater")
+    assert re.search(r"Effect size: [^(]*\(two-sided 95% CI", one_sided)
+    assert re.search(r", two-sided 95% CI \[", one_sided)
+    assert "two-sided 95%" not in text_of(data, formula="level ~ arm", test=test)
