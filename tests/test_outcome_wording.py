@@ -117,3 +117,36 @@ def test_a_rate_is_per_unit_and_a_number_is_no_count_of_a_number():
     variables = {"area": {"unit": "ha"}, "z": {"label": "number of nests"}}
     assert "nests per ha" in text(sites(), "z ~ x + offset(log(area))", test="poisson", variables=variables)
     assert "the mean number of nests" in text(sites(), "z ~ x", test="poisson", variables=variables)
+
+
+def ticks():
+    """The counts vary less than Poisson's within an arm, but more across the arms."""
+    return pd.DataFrame({"arm": np.repeat(["a", "b", "c"], 12), "y": [5, 6, 7] * 4 + [1, 2] * 6 + [0] * 12})
+
+
+def test_the_penalty_of_a_negative_binomial_model_is_not_told_as_that_of_a_table():
+    told = text(ticks(), "y ~ arm", test="negative-binomial")
+    assert "half a case to each count" not in told
+    assert "Its weights are simpler than those above" in told
+    assert "Its weights are simpler" not in text(ticks(), "y ~ arm", test="poisson")
+
+
+def test_an_infinite_theta_does_not_make_the_test_that_of_a_poisson_model():
+    data = ticks().query("arm != 'c'")
+    poisson = 2 * (72 * np.log(6 / 3.75) + 18 * np.log(1.5 / 3.75))
+    assert run(data, "y ~ arm", test="negative-binomial")["terms"][0]["statistic"] < poisson - 1
+    told = text(data, "y ~ arm", test="negative-binomial")
+    assert "the fit was that of a Poisson model" not in told
+    assert "afresh, so they can differ from that model’s" in told
+
+
+def test_unequal_odds_put_the_probabilities_in_doubt_too():
+    data = pd.DataFrame({"arm": list("aaabbb"), "y": [1, 2, 3] * 2, "n": [20, 80, 20, 50, 15, 55]})
+    told = text(data, "y ~ arm", test="ordinal", count="n")
+    assert "can differ from the observed shares in size and order" in told
+
+
+def test_the_band_of_the_fit_is_not_promised_to_hold_for_clusters():
+    data = published("birthwt").assign(clinic=lambda rows: np.arange(len(rows)) % 20)
+    assert "The band does not allow for clusters" in text(data, "low ~ lwt", cluster="clinic")
+    assert "The band does not allow" not in text(data, "low ~ lwt")
