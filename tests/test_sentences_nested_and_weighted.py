@@ -72,3 +72,49 @@ def test_a_group_without_scatter_has_a_mean_without_error():
 
 def test_the_paper_says_that_a_slope_is_an_average():
     assert "The slope of x, averaged over the levels of a, was" in text_of(two_factors(), "y ~ a * x")
+
+
+def lots():
+    rows = np.arange(36)
+    lot = rows // 4
+    return pd.DataFrame(
+        {"supplier": np.array(["A", "B", "C"])[lot // 3], "lot": lot, "y": noise(9, 3)[lot] + noise(36)}
+    )
+
+
+@pytest.mark.parametrize("name", ["lot", "lot no"])
+def test_nested_levels_are_said_to_be_fixed_and_the_advised_model_tests_against_them(name):
+    data, quoted = lots().rename(columns={"lot": name}), f"`{name}`" if " " in name else name
+    text = text_of(data, f"y ~ supplier / factor({quoted})")
+    assert "count as fixed, so what is said of supplier holds for these very levels" in text
+    assert "treated as fixed, so the results for supplier hold for those levels only" in text
+    assert "a batch that is not in the model, name that column" in text
+    formula = f"y ~ supplier + (1 | supplier:{quoted})"
+    assert f"with the formula {formula}." in text
+    means = data.groupby([name]).y.mean().to_numpy().reshape(3, 3)  # balanced, so F is that of the lots' means
+    ratio = 3 * means.mean(axis=1).var(ddof=1) / means.var(axis=1, ddof=1).mean()
+    assert f"= {ratio:.2f}" in text_of(data, formula, test="mixed")
+
+
+@pytest.mark.parametrize("formula", ["y ~ a * b", "y ~ a / x", "y ~ a:b"])
+def test_crossed_factors_and_separate_slopes_are_not_called_fixed_levels(formula):
+    assert "as fixed" not in text_of(two_factors(), formula)
+
+
+def test_a_lot_that_is_set_against_its_suppliers_last_is_not_said_to_read_like_the_others():
+    text = text_of(lots(), "y ~ supplier / factor(lot)")
+    assert "need not read in the same way" in text
+    assert "need not read" not in text_of(two_factors().assign(c=np.arange(48) // 12), "y ~ a * b + factor(c)")
+
+
+def test_the_methods_name_an_empty_cell():
+    data = two_factors().query("not (a == 'q' and b == 'w')")
+    assert "In a:b, the combination “q, w” had no observations." in text_of(data, "y ~ a * b")
+
+
+def test_centred_coefficients_are_not_said_to_test_something_else_or_to_mean_nothing():
+    data = two_factors().assign(z=noise(48, 2))
+    text = text_of(data, "y ~ scale(x) * scale(z)")  # each coefficient's test is its term's
+    assert "different questions" not in text
+    assert "typical cases" not in text
+    assert "no meaning" not in text_of(data, "y ~ I(x - 1) + I((x - 1)^2)")  # the first is the slope at 1

@@ -20,7 +20,7 @@ def test_a_difference_in_slope_beside_a_common_bend_has_a_meaning():
 
 
 def test_a_difference_in_slope_beside_a_difference_in_bend_has_none():
-    assert "belongs to g: q × x and has no meaning alone" in text_of(growth(), "y ~ g * (x + I(x^2))")
+    assert "belongs to g: q × x, which shapes the fit together" in text_of(growth(), "y ~ g * (x + I(x^2))")
 
 
 def test_a_scaled_wald_statistic_shows_its_factor():

@@ -64,6 +64,7 @@ class Meanings(Record, frozen=True, kw_only=True):
     has_absorbed: bool
     explained: list[Meaning]
     has_others: bool
+    has_unidentified: bool  # then a level can be set against another than the first
     holds_others_fixed: bool
 
 
@@ -86,7 +87,8 @@ def decide(analysis: Analysis, alpha: float) -> Meanings:
         is_cut_short=len(known) > _MOST_IN_EQUATION,
         has_absorbed=structure.is_absorbed(analysis),
         explained=explained,
-        has_others=len(explained) < len(table),
+        has_others=len(explained) < len(known),
+        has_unidentified=any(row.kind == "unidentified" for row in table),
         holds_others_fixed=is_additive and any(row.kind not in ("curve", "intercept") for row in table),
     )
 

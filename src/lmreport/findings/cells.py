@@ -1,0 +1,37 @@
+"""What the layout of a model's cells means for its tests: factors nested in others, and combinations without rows."""
+
+import re
+
+from lmreport.findings import structure
+from lmreport.results.analysis import Analysis
+from lmreport.results.findings import Caution
+from lmreport.results.records import Record
+
+_LEAST_SQUARES = ("anova", "ancova", "regression")
+
+
+class Cells(Record, frozen=True, kw_only=True):
+    nested: list[str] = []  # factors whose levels count as fixed, though they are often a sample, as lots are
+    outer: list[str] = []  # the factors that hold them, and are tested against the scatter of rows
+    mixed_formula: str = ""  # the same model with the nested levels as a sample
+    empty: list[Caution] = []
+
+
+def decide(analysis: Analysis, alpha: float) -> Cells:
+    empty = [caution for caution in analysis.cautions if caution.code == "empty_cell"]
+    terms = analysis.model.terms
+    rows = [row for row in terms if structure.is_nested(row) and not row.numbers]
+    nested = list(dict.fromkeys(text for row in rows for text in row.variables if text not in row.nested_in))
+    outer = list(dict.fromkeys(text for row in rows for text in row.nested_in if text not in nested))
+    if analysis.setup.test not in _LEAST_SQUARES or not outer:
+        return Cells(empty=empty)
+    names = [row.term for row in rows]
+    fixed = [row.term for row in terms if row.term not in names]
+    random = [f"(1 | {_as_grouping(name)})" for name in names]
+    formula = f"{analysis.setup.response} ~ {' + '.join(fixed + random)}"
+    is_whole = bool(analysis.model.fit and analysis.model.fit.has_intercept) and not structure.is_absorbed(analysis)
+    return Cells(nested=nested, outer=outer, mixed_formula=formula if is_whole else "", empty=empty)
+
+
+def _as_grouping(term: str) -> str:
+    return re.sub(r"\bfactor\((`[^`]*`|[^()]*)\)", r"\1", term)
