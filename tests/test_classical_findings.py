@@ -1,5 +1,7 @@
 """What the classical tests estimate, and what their reports say of it."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from random_studies import ANALYSES, prose, random_study
 from scipy import stats
 
 import lmreport
+from lmreport.inference.distributions.rank_sums import tied_mann_whitney_p
 from lmreport.inference.effect_sizes import chi_square_share, eta_and_omega
 
 VALUES = pd.DataFrame({"y": [5.2, 4.1, 3.3, 2.8, 3.9, 4.4, 2.5, 3.6]})
@@ -116,3 +119,58 @@ def test_a_two_by_two_table_is_told_in_counts():
 def test_equal_means_have_no_direction():
     data = pd.DataFrame({"arm": list("aaaabbbb"), "y": [1, 2, 3, 4, 4, 1, 3, 2]})
     assert "Mean y is the same for “b” as for “a”" in text_of(data, formula="y ~ arm")
+
+
+def exact_doubts(data, **keys):
+    """The caution's sentence on the first page and in the Results, if there is one."""
+    first, _, results = text_of(data, **keys).replace(" )", ")").replace(" ,", ",").rpartition("Results.")
+    return ["".join(part.split("rests on a normal approximation")[1:][-1:])[:170] for part in (first, results)]
+
+
+def test_tied_signed_ranks_that_are_significant_only_by_approximation_say_so():
+    changes = pd.DataFrame({"y": [0] * 15 + [1] * 5 + [2, -1]})
+    keys = {"formula": "y ~ 1", "test": "wilcoxon"}
+    # Of the 128 sets of signs, 7 have at most one of the six tied ranks negative, and 7 mirror those.
+    assert all("is not significant (p = .109)" in told for told in exact_doubts(changes, **keys, alpha=0.1))
+    assert all("(p = .055)" in told for told in exact_doubts(changes, **keys, alternative="greater"))
+    assert not any(exact_doubts(changes, **keys) + exact_doubts(changes, **keys, alpha=0.2))
+
+
+@pytest.mark.parametrize("alternative", ["two-sided", "less", "greater"])
+def test_the_exact_p_with_ties_counts_every_deal(alternative):
+    ranks = stats.rankdata([0, 0, 0, 0, 1, 2, 0, 1, 1, 3])
+    excess = np.array([sum(deal) for deal in itertools.combinations(ranks, 4)]) - 22
+    own = ranks[6:].sum() - 22
+    as_extreme = {"two-sided": abs(excess) >= abs(own), "less": excess <= own, "greater": excess >= own}
+    assert tied_mann_whitney_p(ranks[:6], ranks[6:], alternative) == approx(as_extreme[alternative].mean())
+
+
+def test_three_against_three_with_ties_is_significant_only_by_approximation():
+    scores = pd.DataFrame({"arm": list("aaabbb"), "y": [1, 1, 1, 3, 3, 3]})  # 2 of the 20 deals
+    assert all("(p = .100)" in told for told in exact_doubts(scores, formula="y ~ arm", test="mann-whitney"))
+
+
+@pytest.mark.parametrize(("arms", "alternative"), [("aabb", "less"), ("bbaa", "greater")])
+def test_a_one_sided_test_of_few_events_is_set_against_fishers(arms, alternative):
+    leaks = pd.DataFrame({"arm": list(arms), "leak": ["no", "yes"] * 2, "n": [17, 4, 16, 0]})
+    told = exact_doubts(leaks, formula="~ arm + leak", count="n", alternative=alternative)
+    assert all("is not significant (p = .091, one-sided)" in each for each in told)  # R's fisher.test
+
+
+def test_the_centre_of_tied_values_is_not_said_to_move_in_whole_steps():
+    text = text_of(pd.DataFrame({"y": [0] * 5 + [1] * 6}), formula="y ~ 1", test="wilcoxon")
+    assert "centre, 0.5" in text and "whole steps" not in text  # the average of 0 and 1
+
+
+def test_a_rank_test_that_allows_unequal_spread_is_not_of_equal_distributions():
+    days = pd.DataFrame({"g": ["a"] * 30 + ["b"] * 12 + ["c"] * 4, "y": [4, 5, 6] * 14 + [3, 15, 22, 40]})
+    for as_written in (False, True):
+        page = lmreport.analyze(days, formula="y ~ g", test="kruskal-wallis", as_written=as_written)._repr_html_()
+        assert ("has the same distribution" in page, "than the rest" in page) == (as_written, not as_written)
+
+
+def test_an_interval_of_a_ratio_that_overflows_is_not_given_as_zero_to_infinity():
+    values = [105.8, 146.6, 146.3, 155.4, 129.7, 145.5, 152.8, 157.7, 196.7, 112.5, 44.9, 23.6, 38.4, 85.2, 40.9, 14.4]
+    mice = pd.DataFrame({"dose": np.repeat(list("abcd"), [7, 3, 4, 2]), "y": values})
+    text = text_of(mice, formula="log2(y) ~ dose", test="anova", compare={"factor": "dose", "adjust": "dunnett"})
+    assert "CI too wide to give as ratios" in text and "∞" not in text

@@ -15,7 +15,7 @@ from lmreport.arrays import Floats
 from lmreport.copying import replace
 from lmreport.errors import refusal
 from lmreport.inference.distributions.pairwise_order import kth_difference
-from lmreport.inference.distributions.rank_sums import mann_whitney_pmf
+from lmreport.inference.distributions.rank_sums import mann_whitney_pmf, tied_mann_whitney_p
 from lmreport.inference.effect_sizes import rank_biserial
 from lmreport.inference.moments import moments_of
 from lmreport.inference.nulls import t_critical
@@ -23,6 +23,8 @@ from lmreport.inference.ranks import RankSum, mid_ranks
 from lmreport.results.analysis import Analysis
 from lmreport.results.records import ABSENT
 from lmreport.results.working import Evidence, MannWhitneySteps
+
+_MOST_TO_CHECK = 60  # rows; the work of the exact p value with ties grows with their fourth power
 
 
 def run(question: Question) -> Analysis:
@@ -74,7 +76,7 @@ def run(question: Question) -> Analysis:
         exhibits=replace(ranked.exhibits, null=null.curve(u)),
     )
     if not (covariance := sound_ranks.uneven_covariance(ranked.values, ranked.ranks, hypothesis)):
-        return analysis
+        return _with_exact_check(analysis, ranked.ranks, alpha) if total <= _MOST_TO_CHECK else analysis
     factor_of_variance = sound_ranks.inflation(moments_of(ranked.ranks))
     own = sound_ranks.chance_test(u / (m * n), covariance, factor_of_variance, hypothesis)
     sound = replace(
@@ -84,6 +86,13 @@ def run(question: Question) -> Analysis:
     )
     evidence = Evidence(std_error=own.std_error, error_ratio=own.std_error * m * n / null.sd)
     return guarded(analysis, sound, question, "rank_spread", evidence)
+
+
+def _with_exact_check(analysis: Analysis, ranks: list[Floats], alpha: float) -> Analysis:
+    test = analysis.headline
+    assert test
+    doubts = cautions.of_approximation(test, lambda: tied_mann_whitney_p(ranks[0], ranks[1], test.alternative), alpha)
+    return replace(analysis, cautions=[*analysis.cautions, *doubts])
 
 
 def _wins(ranks: Floats) -> float:

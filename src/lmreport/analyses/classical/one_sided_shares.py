@@ -4,15 +4,17 @@ import math
 
 import numpy as np
 
-from lmreport.analyses.parts import findings
+from lmreport.analyses.parts import cautions, findings
 from lmreport.analyses.question import Question
 from lmreport.arrays import Floats
 from lmreport.copying import replace
 from lmreport.errors import refusal
+from lmreport.inference.distributions.contingency import one_sided_fisher_p
 from lmreport.inference.nulls import Hypothesis, t_test
 from lmreport.inference.two_shares import error_at_difference, risk_difference
 from lmreport.results.analysis import Analysis
 from lmreport.results.records import ABSENT
+from lmreport.results.working import ChiSquareSteps
 
 
 def one_sided(of_association: Analysis, table: Floats, question: Question) -> Analysis:
@@ -24,7 +26,12 @@ def one_sided(of_association: Analysis, table: Floats, question: Question) -> An
     test = replace(t_test(both_ends.estimate, error, math.inf, hypothesis), conf_low=low, conf_high=high)
     # That error holds only at the null value, so nothing else may build on it.
     found = findings.of_test(replace(test, std_error=ABSENT), question.predictors, "score", question.alpha)
-    return replace(of_association, headline=test, findings=found, routes=[])
+    assert isinstance(of_association.working, ChiSquareSteps)
+    doubts = []
+    if of_association.working.small_count and not hypothesis.null_value:  # Fisher's test is of equal shares only
+        counts = table.astype(np.int64)
+        doubts = cautions.of_approximation(test, lambda: one_sided_fisher_p(counts, test.alternative), question.alpha)
+    return replace(of_association, headline=test, findings=found, cautions=doubts, routes=[])
 
 
 def _check(table: Floats, hypothesis: Hypothesis) -> None:

@@ -18,7 +18,7 @@ from lmreport.errors import refusal
 from lmreport.fits.linear import fit_linear
 from lmreport.inference.coefficients import coefficient_table
 from lmreport.inference.distributions.pairwise_order import kth_walsh_average
-from lmreport.inference.distributions.rank_sums import signed_rank_pmf
+from lmreport.inference.distributions.rank_sums import signed_rank_pmf, tied_signed_rank_p
 from lmreport.inference.ranks import ROUNDING, RankSum, mid_ranks
 from lmreport.results.analysis import Analysis
 from lmreport.results.data import Observed
@@ -42,6 +42,9 @@ def run(question: Question) -> Analysis:
     positive = float(signed[signed > 0].sum())
     test = untied.located(null.test("V", positive, hypothesis), lambda k: kth_walsh_average(ordered, k), hypothesis)
     z = (positive - null.total / 2) / null.sd
+    doubts = cautions.of_discrete_test(test)
+    if n < 50:
+        doubts += cautions.of_approximation(test, lambda: tied_signed_rank_p(signed, hypothesis.alternative), alpha)
 
     design = Design(data.design.terms, data.design.sample.take(is_ranked))
     fit = fit_linear(design, signed)
@@ -50,7 +53,7 @@ def run(question: Question) -> Analysis:
         setup=describe.setup(question),
         family="signed_rank",
         findings=share_findings(null.as_share(test, hypothesis), question, "classical"),
-        cautions=cautions.of_discrete_test(test),
+        cautions=doubts,
         headline=test,
         effect_sizes=[null.rank_biserial(positive, alpha)],
         model=ModelTables(coefficients=[mean]),

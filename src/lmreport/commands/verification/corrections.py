@@ -221,6 +221,12 @@ CORRECTIONS: tuple[Correction, ...] = (
         fields=("fit.mean_weight", "fit.sigma_at_mean_weight"),
         changes=("added",),
     ),
+    Correction(
+        release="0.2.0",
+        sentence="A rank test that is significant only by its normal approximation gets a caution.",
+        fields=("cautions.exact_disagrees",),
+        changes=("added",),
+    ),
 )
 
 READING_CHANGES = (
