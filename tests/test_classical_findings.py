@@ -174,3 +174,15 @@ def test_an_interval_of_a_ratio_that_overflows_is_not_given_as_zero_to_infinity(
     mice = pd.DataFrame({"dose": np.repeat(list("abcd"), [7, 3, 4, 2]), "y": values})
     text = text_of(mice, formula="log2(y) ~ dose", test="anova", compare={"factor": "dose", "adjust": "dunnett"})
     assert "CI too wide to give as ratios" in text and "∞" not in text
+
+
+@pytest.mark.parametrize(("response", "told"), [("log10(y)", "10.0 mg."), ("log10(y + 1)", "10.0.")])
+def test_a_null_value_taken_back_from_a_logarithm_has_its_unit(response, told):
+    text = text_of(VALUES, formula=f"{response} ~ 1", null_value=1, variables={"y": {"unit": "mg"}})
+    assert f"against a null value of {told}" in text
+
+
+@pytest.mark.parametrize("formula", ["y ~ 1", "y - x ~ 1", "y ~ arm"])
+def test_a_paired_test_of_equivalence_names_the_unit_of_its_effect_size(formula):
+    text = text_of(VALUES.assign(x=np.arange(8), arm=list("ab") * 4), formula=formula, margin=5)
+    assert ("Its unit is the SD of the differences" in text) == ("x" in formula)
