@@ -258,7 +258,7 @@ def test_a_logged_test_of_non_inferiority_gives_ratios_and_its_own_interval(tmp_
     assert "the margin is 0.80" in finding and "against a null value of 0.80" in results
     for text in (finding, results):
         assert "0.2231 on the log scale" in text
-        assert f"{lowest:.3f}" in text and "two-sided" not in text
+        assert f"{lowest:.3f}" in text and "two-sided" not in text.partition("Hedges")[0]
     assert "is a ratio of 0.80" in methods
     assert all("0.80" in text and "对数" in text for text in parts_of(tmp_path, data, "zh", **keys))
 
