@@ -3,7 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from test_sentences_adjusted_models import noise, text_of
+
+import lmreport
 
 BOTH = ("language", "words")
 SLOPE = [{"id": "slope", "of": {"x": "slope"}}]
@@ -101,3 +104,84 @@ def test_each_crossed_grouping_must_be_independent(response):
 def test_a_nested_grouping_need_not_be_independent():
     data = visits().assign(school=np.arange(48) // 12)
     assert "The 4 schools must be independent" in text_of(data, "y ~ x + (1 | school) + (1 | person)")
+
+
+def test_an_interaction_of_crossed_groupings_is_no_nesting():
+    part, operator = np.divmod(np.arange(60) // 2, 3)
+    data = pd.DataFrame({"part": part, "operator": operator, "y": 3 * noise(10, 1)[part] + operator + noise(60)})
+    text = text_of(data, "y ~ 1 + (1 | part) + (1 | operator) + (1 | part:operator)")
+    assert "fully crossed" in text
+    assert "The groups are nested" not in text
+    assert "count as different groups" not in text
+    assert "count as different groups" not in text_of(data, "y ~ 1 + (1 | part) + (1 | operator:part)")
+    assert "The 3 labels of operator recur" in text_of(data, "y ~ 1 + (1 | part/operator)")
+
+
+def wards(count):
+    ward = np.arange(5 * count) // 5
+    arm = np.array(["a", "b"])[ward % 2]
+    return pd.DataFrame({"ward": ward, "arm": arm, "y": 3 * noise(count, 1)[ward] + noise(5 * count)})
+
+
+def test_an_f_test_by_maximum_likelihood_is_not_said_to_hold_with_few_groups():
+    data = wards(6)
+    keys = {"formula": "y ~ arm + (1 | ward)", "estimation": "ml"}
+    safeguard = lmreport.analyze(data, **keys).to_dict()["safeguard"]
+    means = data.groupby("ward").y.mean()
+    assert safeguard["sound"][0]["p_value"] == pytest.approx(stats.ttest_ind(means[::2], means[1::2]).pvalue)
+    # In a balanced design, ML's t is the exact one times √(6/4), and is read on 6 df in place of 4.
+    assert safeguard["error_rate"] == pytest.approx(2 * stats.t.sf(stats.t.isf(0.025, 6) / 1.5**0.5, 4), rel=1e-4)
+    text = text_of(data, versus="y ~ 1 + (1 | ward)", **keys)
+    assert "maximum likelihood underestimates the variances" in text
+    assert "rests on one that does" not in text
+    assert "underestimates" not in text_of(wards(40), **keys)
+
+
+def test_a_mixed_r_squared_does_not_depend_on_the_scale_of_the_weights():
+    data = wards(12).assign(w=25.0, x=noise(60, 2))
+    plain, weighted = (
+        lmreport.analyze(data, formula="y ~ x + (1 | ward)", **keys).to_dict()["fit"] for keys in ({}, {"weights": "w"})
+    )
+    for share in ("marginal_r_squared", "conditional_r_squared"):
+        assert weighted[share] == pytest.approx(plain[share])
+
+
+@pytest.mark.parametrize(BOTH, [("en", "also had added random slopes"), ("zh", "还加入了随机斜率")])
+def test_separate_variances_do_not_hide_added_slopes(language, words):
+    subject, item, primed = np.unravel_index(np.arange(528), (22, 12, 2))
+    level = np.where(subject < 6, 8, 1) * noise(22, 1)[subject]
+    y = level + primed * 2 * noise(12, 2)[item] + noise(12, 3)[item] + noise(528)
+    arm, prime = np.where(subject < 6, "a", "b"), np.where(primed, "p", "q")
+    data = pd.DataFrame({"subject": subject, "item": item, "arm": arm, "prime": prime, "y": y})
+    assert words in text_of(data, "y ~ arm + prime + (1 | subject) + (1 | item)", language=language)
+
+
+def test_groups_with_slopes_in_calendar_years_get_an_sd_within_the_data():
+    lake, year = np.divmod(np.arange(120), 12)
+    y = 8 * noise(10, 1)[lake] + noise(10, 2)[lake] * (year - 5.5) + noise(120)
+    text = text_of(pd.DataFrame({"lake": lake, "year": year + 2008, "y": y}), "y ~ year + (year | lake)")
+    # Balanced lines: the variance between the lakes' own lines, less the noise in their two coefficients.
+    own = np.array([np.polyval(np.polyfit(year[:12], row, 1), year[:12]) for row in y.reshape(10, 12)])
+    residual = np.sum((y - own.ravel()) ** 2) / 100
+    sd = (own.var(axis=0, ddof=1).mean() - residual * 2 / 12) ** 0.5
+    assert text.count(f"the random effects together have an SD of {sd:.3g}") == 2
+    assert "a residual plus the random effects" in text
+    assert "2,01" not in text
+
+
+def test_with_two_conditions_normality_is_that_of_the_differences():
+    before, gain = noise(30, 1), np.exp(noise(30))
+    data = pd.DataFrame({"id": np.arange(60) % 30, "t": np.repeat(["a", "b"], 30), "y": np.r_[before, before + gain]})
+    found = lmreport.analyze(data, formula="y ~ t", test="repeated-anova", subject="id").to_dict()["diagnostics"]
+    assert found["skewness"] == pytest.approx(stats.skew(gain))
+    assert found["p_shapiro"] == pytest.approx(stats.shapiro(gain).pvalue, rel=1e-4)
+
+
+def test_no_simpler_model_is_advised_that_gives_the_same_singular_fit():
+    block, whole, split = np.unravel_index(np.arange(18), (3, 2, 3))
+    errors = noise(18).reshape(6, 3)
+    y = (errors - 0.99 * errors.mean(axis=1, keepdims=True)).ravel()
+    data = pd.DataFrame({"block": block, "a": np.where(whole, "p", "q"), "b": np.array([*"uvw"])[split], "y": y})
+    text = text_of(data, "y ~ a * b + (1 | block/a)")
+    assert "The fit is singular" in text
+    assert "simpler model" not in text

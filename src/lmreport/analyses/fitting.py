@@ -27,8 +27,8 @@ def least_squares(question: Question, design: Design | None = None) -> LinearFit
     return robust.by_rows(fit, method)
 
 
-def mixed(question: Question, formula: Formula | None = None) -> "LinearMixedFit":
-    """`formula` is for another random part."""
+def mixed(question: Question, formula: Formula | None = None, *, reml: bool = False) -> "LinearMixedFit":
+    """`formula` is for another random part, and `reml` overrides the spec's ML."""
     from lmreport.fits.mixed import fit_linear_mixed
 
     fit = fit_linear_mixed(
@@ -37,7 +37,7 @@ def mixed(question: Question, formula: Formula | None = None) -> "LinearMixedFit
         question.y,
         question.weights,
         question.scale,
-        reml=question.spec.estimation == "reml",
+        reml=reml or question.spec.estimation == "reml",
         df_method=question.spec.df_method,
     )
     return fit.by_clusters(question.clusters.codes) if question.clusters else fit

@@ -69,7 +69,7 @@ def decide(analysis: Analysis, alpha: float) -> Mixed:
     random = analysis.random
     settings = analysis.setup.settings
     pairs = [_pair(analysis, pair) for pair in random.grouping_pairs[:_MOST_PAIRS]]
-    pairs = [each for each in pairs if not _is_split_by_treatment(analysis, each)]
+    pairs = [each for each in pairs if not _is_split_by_crossed(analysis, each)]
     return Mixed(
         is_reml=settings["estimation"] == "reml",
         is_kenward_roger=settings["df_method"] == "kenward-roger",
@@ -97,20 +97,23 @@ def decide(analysis: Analysis, alpha: float) -> Mixed:
 def _pair(analysis: Analysis, pair: GroupingPair) -> Pair:
     named = {grouping.name: grouping for grouping in analysis.random.groupings}
     inner = named[pair.inner]
+    others = [each.columns for each in named.values() if not set(inner.columns) <= set(each.columns)]
+    has_own_meaning = any(inner.columns[-1] in columns for columns in others)  # as `item` has beside `subject:item`
     return Pair(
         pair=pair,
         inner=inner,
         outer=named[pair.outer],
-        labels_recur=inner.last_labels < inner.n_groups,
+        labels_recur=inner.last_labels < inner.n_groups and not has_own_meaning,
         is_complete=pair.combinations == pair.possible,
     )
 
 
-def _is_split_by_treatment(analysis: Analysis, each: Pair) -> bool:
-    """As `block:variety` is, where variety is tested. That nesting goes without saying, and a variety stays one."""
+def _is_split_by_crossed(analysis: Analysis, each: Pair) -> bool:
+    """As `block:variety` is, where variety is tested or random. That goes without saying, and a variety stays one."""
+    alone = {grouping.columns[0] for grouping in analysis.random.groupings if len(grouping.columns) == 1}
     inner = set(each.inner.columns)
     outer = set(each.outer.columns)
-    return outer < inner and inner - outer <= set(analysis.setup.predictors)
+    return outer < inner and inner - outer <= {*analysis.setup.predictors, *alone}
 
 
 def _grouped(grouping: Grouping) -> Grouped:

@@ -19,6 +19,7 @@ class Lines(Record, frozen=True, kw_only=True):
     step: AsTyped
     is_unit_step: bool
     has_residuals: bool
+    has_group_effects: bool  # which a point's distance from the line then holds too
     has_differences: bool
     has_others: bool  # predictors that the figure holds at their means
 
@@ -54,6 +55,7 @@ def _lines(analysis: Analysis, scatter: Scatter) -> Lines:
         step=step,
         is_unit_step=step == 1,
         has_residuals=not scatter.series and 0 < len(scatter.x) <= _MOST_RESIDUALS,
+        has_group_effects=bool(analysis.random.groupings),
         has_others=len(structure.columns_of(analysis, analysis.setup.predictors)) > 1 + bool(scatter.series),
         has_differences=any(
             row.kind == "difference" and not row.moderators and row.parts[0].variable == scatter.series

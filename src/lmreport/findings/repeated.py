@@ -26,6 +26,7 @@ class Repeated(Record, frozen=True, kw_only=True):
     sphericity: Sphericity
     lacks_mauchly: bool  # for all terms
     has_one_within: bool
+    has_two_conditions: bool
     draws_cells: bool
     rank_test: str  # that could stand in for this one
 
@@ -49,6 +50,7 @@ def decide(analysis: Analysis, alpha: float) -> Repeated:
         sphericity=_sphericity(corrected),
         lacks_mauchly=not any(math.isfinite(row.p_mauchly) for row in corrected),
         has_one_within=len(within) == 1,
+        has_two_conditions=steps.condition_count == 2,
         draws_cells=len(analysis.observed.groups) <= _MOST_CELLS_DRAWN,
         rank_test="friedman" if len(analysis.setup.predictors) == 1 else "",
     )

@@ -6,10 +6,11 @@ from typing import Literal
 from lmreport.findings import structure
 from lmreport.findings.meanings import Reference, references
 from lmreport.results.analysis import Analysis
-from lmreport.results.digits import Limit, Located
+from lmreport.results.digits import Limit, Located, StdError
 from lmreport.results.mixed import RandomCorrelation, VarianceComponent
 from lmreport.results.model import Part
-from lmreport.results.records import Record
+from lmreport.results.records import ABSENT, Record
+from lmreport.results.working import MixedSteps
 
 _MOST_ON_PAGE_ONE = 4
 
@@ -48,12 +49,14 @@ class Spreads(Record, frozen=True, kw_only=True):
     only_correlation: RandomCorrelation | None
     has_other_effects: bool  # than its two
     far_from_zero: list[str]  # the numbers at whose 0 an intercept's SD is an extrapolation
+    overall_sd: StdError  # of all random effects together, over the rows; for a linear model
 
 
 def decide(analysis: Analysis, alpha: float) -> Spreads:
     random = analysis.random
     groupings = [_of_grouping(analysis, grouping.name) for grouping in random.groupings]
     correlations = random.random_correlations
+    steps = analysis.working
     has_one_correlation = len(correlations) == 1 and _is_informative(correlations[0])
     return Spreads(
         groupings=groupings,
@@ -65,6 +68,7 @@ def decide(analysis: Analysis, alpha: float) -> Spreads:
         only_correlation=correlations[0] if has_one_correlation else None,
         has_other_effects=sum(bool(each.grouping) for each in random.variance_components) > 2,
         far_from_zero=_far_from_zero(analysis, groupings),
+        overall_sd=math.sqrt(steps.between_variance) if isinstance(steps, MixedSteps) else ABSENT,
     )
 
 

@@ -29,6 +29,7 @@ class Tipping(Record, frozen=True, kw_only=True):
 class Tippings(Record, frozen=True, kw_only=True):
     each: list[Tipping]
     names_contrast: bool
+    has_common_sd: bool  # the covariance gives all visits one
     is_transformed: bool  # a shift is then not in the outcome's own unit
 
 
@@ -40,6 +41,7 @@ def decide(analysis: Analysis, alpha: float) -> Tippings:
     return Tippings(
         each=[_tipping(told[name], list(points)) for name, points in grouped],
         names_contrast=len(told) > 1,
+        has_common_sd=analysis.setup.settings["covariance"] != "unstructured",
         is_transformed=function not in ("", "difference"),
     )
 

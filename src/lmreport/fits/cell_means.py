@@ -31,7 +31,8 @@ class CellMeansFit(LinearFit):
         if own.std() <= 1e-13 * self.response.std():
             return None
         df = self.subject_df * (self.rows.shape[1] - 1)
-        return Residuals(fitted=self.response - own, scaled=own / own.std(), df=df)
+        mirrored = self.rows[:, 0] if self.rows.shape[1] == 2 else None
+        return Residuals(fitted=self.response - own, scaled=own / own.std(), df=df, mirrored=mirrored)
 
 
 def fit_cell_means(design: Design, y: Floats, scale: Scale, rows: Ints, between: LeastSquares) -> CellMeansFit:

@@ -53,7 +53,8 @@ class LinearMixedFit(Fit):
         matrix = self.design.matrix
         fixed = float(matrix.times(self.estimates.coefficients).var(ddof=1)) if self.design.terms.terms else 0.0
         random = self.between_variance
-        total = fixed + random + mixed.sigma**2
+        weights = self.solved.plain.weights  # σ² is for a weight of 1, which no row need have
+        total = fixed + random + mixed.sigma**2 * (1 if weights is None else float(np.mean(1 / weights)))
         deviance = -2 * mixed.log_likelihood
         return FitSummary(
             sigma=mixed.sigma,

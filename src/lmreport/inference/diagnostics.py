@@ -34,7 +34,10 @@ def examine(design: Design, residuals: Residuals, drawn: Ints) -> tuple[Diagnost
     judged = _by_own_spread(design.matrix.cell, standardized) if is_by_group else standardized
     outlier = int(np.nanargmax(np.abs(judged)))
     largest = float(judged[outlier])
-    usable = judged[np.isfinite(room) & np.isfinite(judged)]
+    is_usable = np.isfinite(room) & np.isfinite(judged)
+    if residuals.mirrored is not None:  # with them, any data would look symmetric
+        is_usable[residuals.mirrored] = False
+    usable = judged[is_usable]
     skewness, excess_kurtosis = shape(usable)
     shapiro_w, p_shapiro = normality(usable) if df > 2 else (NAN, NAN)
     trend = _correlation(residuals.fitted, scaled**2)

@@ -33,6 +33,7 @@ class Residuals(Struct, frozen=True, kw_only=True):
     df: int
     leverage: Floats | None = None  # None where a row's influence is not measured
     p_curvature: float = math.nan
+    mirrored: Ints | None = None  # rows that only repeat another's residual, with the other sign
 
 
 @dataclass(frozen=True, kw_only=True)

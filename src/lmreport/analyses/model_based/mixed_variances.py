@@ -102,9 +102,14 @@ def simpler_formula(formula: Formula, solved: Solved) -> str | None:
             kept.append(Random(effects, random.grouping, is_correlated or len(varying) == 1))
             is_split = effects.intercept and random.correlated and not kept[-1].correlated
             texts.append(_about_the_mean(kept[-1], own[0][0].design) if is_split else kept[-1].text)
-    if not kept or tuple(kept) == formula.random:
+    if not kept or tuple(kept) == formula.random or _stays_singular(solved):
         return ""
     return " + ".join([f"{formula.response.text} ~ {formula.fixed.spelled()}", *texts])
+
+
+def _stays_singular(solved: Solved) -> bool:
+    """With every variance at zero, whatever is kept gives the same singular fit."""
+    return all(all(edge.zero_variance) for edge in solved.mixed.boundary)
 
 
 def _about_the_mean(random: Random, design: Design) -> str:

@@ -13,7 +13,7 @@ from lmreport.inference.fit import Fit
 from lmreport.inference.grid import Functions, grid
 from lmreport.inference.infer import is_estimable
 from lmreport.inference.means import families
-from lmreport.inference.nulls import Hypothesis
+from lmreport.inference.nulls import Hypothesis, f_tail
 from lmreport.models.estimates import Estimates
 from lmreport.models.sandwich import SandwichDf
 
@@ -21,6 +21,7 @@ from lmreport.models.sandwich import SandwichDf
 TOO_SMALL, TOO_LARGE = 1.12, 0.8
 # How often each sign may appear by chance where the errors are right. Only the first harms if it is missed.
 CHANCE_OF_SMALL, _CHANCE_OF_LARGE = 0.11, 0.01
+_TOO_OFTEN = 0.065  # at α = .05, for a rate that follows from the design, and so needs no allowance for chance
 _MOST_PROBES = 200
 _KNOWN_VARIANCE = 1e9  # df
 
@@ -78,6 +79,25 @@ def error_rate_if_off(
     shown = sizes.owner[small if small.any() else large]
     rates = [_own_rate(ratios[k], question.alpha, is_one_sided=tests[k][1]) for k in np.unique(shown)]
     return max(rates) if small.any() else min(rates)
+
+
+def error_rate_if_liberal(question: Question, written: Fit, corrected: Fit) -> float | None:
+    """As `error_rate_if_off`, against a correction for small samples."""
+    sets = tested_functions(question, written)
+    rates = np.array([_rate_beside(written.estimates, corrected.estimates, functions, 0.05) for functions in sets])
+    if not (rates > _TOO_OFTEN).any():
+        return None
+    return _rate_beside(written.estimates, corrected.estimates, sets[int(np.nanargmax(rates))], question.alpha)
+
+
+def _rate_beside(written: Estimates, corrected: Estimates, functions: Functions, alpha: float) -> float:
+    """Of the test as written, if the corrected one has its F distribution."""
+    count = len(functions)
+    own, wider = (functions @ each.covariance_root for each in (written, corrected))
+    shrinkage = float(np.sum(np.linalg.lstsq(wider, own, rcond=None)[0] ** 2)) / count
+    critical = float(special.fdtri(count, written.df.of_joint_test(functions)[0], 1 - alpha))
+    den_df, scale = corrected.df.of_joint_test(functions)
+    return f_tail(critical * shrinkage * scale, count, den_df)
 
 
 def _own_rate(ratios: Floats, alpha: float, *, is_one_sided: bool) -> float:

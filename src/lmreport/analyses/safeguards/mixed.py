@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from scipy import special
 
+from lmreport.analyses import fitting
 from lmreport.analyses.question import Question
-from lmreport.analyses.safeguards.evidence import error_rate_if_off
+from lmreport.analyses.safeguards.evidence import error_rate_if_liberal, error_rate_if_off
 from lmreport.analyses.safeguards.random_part import fuller_model
 from lmreport.analyses.safeguards.sound import Sound, added_terms
 from lmreport.design.fixed import Design
@@ -29,9 +30,28 @@ def sound_mixed(question: Question, fit: LinearMixedFit) -> Sound | None:
         with suppress(UserError):  # too much work for CR2
             clustered = fit.by_clusters(outermost.codes)
             if (rate := error_rate_if_off(question, fit, clustered)) is None:
-                return few_groups(question, fit)
+                return _for_small_sample(question, fit)
             return Sound(kind="group_covariance", fit=clustered, error_rate=rate, names=[outermost.name])
-    return fuller_model(question, fit) or few_groups(question, fit)
+    return fuller_model(question, fit) or _for_small_sample(question, fit)
+
+
+def _for_small_sample(question: Question, fit: LinearMixedFit) -> Sound | None:
+    return _biased_variances(question, fit) or few_groups(question, fit)
+
+
+def _biased_variances(question: Question, fit: LinearMixedFit) -> Sound | None:
+    """With few groups ML's variances are too small, so its F tests fail too. The spec names ML, so this is a doubt."""
+    if fit.solved.mixed.reml:
+        return None
+    try:
+        restricted = fitting.mixed(question, reml=True)
+    except UserError:  # the fixed part leaves REML nothing to estimate some variance from
+        return None
+    if (rate := error_rate_if_liberal(question, fit, restricted)) is None:
+        return None
+    of_ratio = few_groups(question, restricted)
+    rate = max(rate, of_ratio.error_rate) if of_ratio else rate
+    return Sound(kind="biased_variances", fit=restricted, error_rate=rate, is_applied=False)
 
 
 def has_groups_for_sandwich(design: Design, count: int) -> bool:

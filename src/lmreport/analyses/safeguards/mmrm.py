@@ -1,23 +1,19 @@
 """Safeguards for MMRM: a covariance that differs between subjects or lacks the structure, and few subjects."""
 
 import numpy as np
-from scipy import special
 
 from lmreport.analyses.question import Question
-from lmreport.analyses.safeguards.evidence import error_rate_if_off, tested_functions
+from lmreport.analyses.safeguards.evidence import error_rate_if_liberal, error_rate_if_off
 from lmreport.analyses.safeguards.mixed import few_groups, has_groups_for_sandwich
 from lmreport.analyses.safeguards.sound import Sound
 from lmreport.copying import replace
 from lmreport.errors import UserError
 from lmreport.fits.occasions import MmrmFit
-from lmreport.inference.grid import Functions
 from lmreport.inference.nulls import f_tail
-from lmreport.models.estimates import Estimates
 from lmreport.models.matrix import is_nested
 from lmreport.results.visits import Covariance
 
 CLEARLY_WRONG = 0.001  # the p value of a test of the covariance
-_TOO_OFTEN = 0.065  # at α = .05. It follows from the design, so it needs no allowance for chance.
 
 
 def sound_mmrm(question: Question, fit: MmrmFit, covariance: Covariance) -> tuple[Sound | None, bool]:
@@ -63,24 +59,10 @@ def _few_subjects(question: Question, fit: MmrmFit) -> Sound | None:
     if fit.errors.method != "satterthwaite":
         return None
     corrected = fit.with_errors("kenward-roger")
-    sets = tested_functions(question, fit)
-    rates = np.array([_rejection_rate(fit.estimates, corrected.estimates, functions, 0.05) for functions in sets])
-    if not (rates > _TOO_OFTEN).any():
-        return None
-    rate = _rejection_rate(fit.estimates, corrected.estimates, sets[int(np.nanargmax(rates))], question.alpha)
-    return Sound(kind="few_subjects", fit=corrected, error_rate=rate)
+    rate = error_rate_if_liberal(question, fit, corrected)
+    return None if rate is None else Sound(kind="few_subjects", fit=corrected, error_rate=rate)
 
 
 def _few_for_ratio(question: Question, fit: MmrmFit) -> Sound | None:
     sound = few_groups(question, fit)
     return sound and replace(sound, kind="few_subjects_for_ratio")
-
-
-def _rejection_rate(written: Estimates, corrected: Estimates, functions: Functions, alpha: float) -> float:
-    """Of the test as written, if the corrected one has its F distribution."""
-    count = len(functions)
-    own, wider = (functions @ each.covariance_root for each in (written, corrected))
-    shrinkage = float(np.sum(np.linalg.lstsq(wider, own, rcond=None)[0] ** 2)) / count
-    critical = float(special.fdtri(count, written.df.of_joint_test(functions)[0], 1 - alpha))
-    den_df, scale = corrected.df.of_joint_test(functions)
-    return f_tail(critical * shrinkage * scale, count, den_df)

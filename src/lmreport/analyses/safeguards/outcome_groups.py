@@ -47,15 +47,16 @@ def _fuller_model(question: Question, fit: OutcomeFit) -> Sound | None:
         return _by_sandwich(question, fit)
     has_slopes = fuller is not None and _is_better(question, base, fuller, candidates)
     chosen, formula = (fuller, formula) if fuller and has_slopes else (base, question.formula.text)
+    sloped = list(dict.fromkeys(slope.groups.name for slope in slopes)) if has_slopes else []
     if separate := _separate_variances(question, fit, chosen, formula, spreads_rows=spreads_rows):
-        return separate
+        return replace(separate, names=[*separate.names, *sloped])
     if chosen is fit or refits.widening(question, fit, chosen) <= TOO_SMALL:
         return None
     return Sound(
         kind="spread_in_groups" if spreads_rows else "missing_slopes",
         fit=with_group_df(chosen),
         error_rate=refits.error_rate(question, fit, chosen),
-        names=list(dict.fromkeys(slope.groups.name for slope in slopes)) if has_slopes else [],
+        names=sloped,
         formula=_with_rows(formula, fit, spreads_rows=spreads_rows),
     )
 

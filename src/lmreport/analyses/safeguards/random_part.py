@@ -56,7 +56,7 @@ def _separate_variances(
         kind="separate_variances",
         fit=fuller,
         error_rate=refits.error_rate(question, fit, fuller),
-        names=[split.groups.name, split.factor.text],
+        names=[split.groups.name, split.factor.text, *(sloped.names if sloped else [])],
         formula=formula,
     )
 
