@@ -185,3 +185,13 @@ def test_no_simpler_model_is_advised_that_gives_the_same_singular_fit():
     text = text_of(data, "y ~ a * b + (1 | block/a)")
     assert "The fit is singular" in text
     assert "simpler model" not in text
+
+
+def test_a_correction_for_few_groups_does_not_hide_unequal_variances():
+    data = wards(6)
+    data["y"] += np.where(data.arm == "a", 5, 0) * np.tile([-2, -1, 0, 1, 2], 6) + 9 * noise(6, 2)[data.ward]
+    cautions = [
+        {line for line in text_of(data, "y ~ arm + (1 | ward)", **keys).splitlines() if line.startswith("Caution")}
+        for keys in ({}, {"versus": "y ~ 1 + (1 | ward)"})
+    ]
+    assert cautions[0] and cautions[0] == cautions[1]

@@ -227,6 +227,25 @@ CORRECTIONS: tuple[Correction, ...] = (
         fields=("cautions.exact_disagrees",),
         changes=("added",),
     ),
+    Correction(
+        release="0.2.0",
+        sentence="The R² of a weighted mixed model takes the rows' own residual variances.",
+        fields=("fit.marginal_r_squared", "fit.conditional_r_squared"),
+        applies=lambda entry, analysis: analysis["test"] == "mixed" and bool(entry.weights),
+    ),
+    Correction(
+        release="0.2.0",
+        sentence="Repeated measures in two conditions have their normality judged by the differences.",
+        fields=(
+            *(f"diagnostics.{name}" for name in ("skewness", "excess_kurtosis", "shapiro_w", "p_shapiro")),
+            "cautions.non_normal",
+            "cautions.non_normal.**",
+        ),
+        changes=("changed", "added", "removed"),
+        applies=lambda entry, analysis: (
+            analysis["test"] == "repeated-anova" and analysis.get("working", {}).get("condition_count") == 2
+        ),
+    ),
 )
 
 READING_CHANGES = (
