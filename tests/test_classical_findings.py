@@ -10,8 +10,10 @@ from random_studies import ANALYSES, prose, random_study
 from scipy import stats
 
 import lmreport
-from lmreport.inference.distributions.rank_sums import tied_mann_whitney_p
+from lmreport.inference.distributions.rank_sums import tied_mann_whitney_pmf
 from lmreport.inference.effect_sizes import chi_square_share, eta_and_omega
+from lmreport.inference.nulls import Hypothesis
+from lmreport.inference.ranks import RankSum
 
 VALUES = pd.DataFrame({"y": [5.2, 4.1, 3.3, 2.8, 3.9, 4.4, 2.5, 3.6]})
 RATINGS = pd.DataFrame(
@@ -129,7 +131,7 @@ def exact_doubts(data, **keys):
 
 def test_tied_signed_ranks_that_are_significant_only_by_approximation_say_so():
     changes = pd.DataFrame({"y": [0] * 15 + [1] * 5 + [2, -1]})
-    keys = {"formula": "y ~ 1", "test": "wilcoxon"}
+    keys = {"formula": "y ~ 1", "test": "wilcoxon", "as_written": True}
     # Of the 128 sets of signs, 7 have at most one of the six tied ranks negative, and 7 mirror those.
     assert all("is not significant (p = .109)" in told for told in exact_doubts(changes, **keys, alpha=0.1))
     assert all("(p = .055)" in told for told in exact_doubts(changes, **keys, alternative="greater"))
@@ -142,12 +144,51 @@ def test_the_exact_p_with_ties_counts_every_deal(alternative):
     excess = np.array([sum(deal) for deal in itertools.combinations(ranks, 4)]) - 22
     own = ranks[6:].sum() - 22
     as_extreme = {"two-sided": abs(excess) >= abs(own), "less": excess <= own, "greater": excess >= own}
-    assert tied_mann_whitney_p(ranks[:6], ranks[6:], alternative) == approx(as_extreme[alternative].mean())
+    null = RankSum(24, 1.0, tied_mann_whitney_pmf(ranks[:6], ranks[6:]), step=0.5, side=alternative)
+    test = null.test("U", own + 12, Hypothesis(alternative=alternative, null_value=0, alpha=0.05))
+    assert test.p_value == approx(as_extreme[alternative].mean())
 
 
 def test_three_against_three_with_ties_is_significant_only_by_approximation():
     scores = pd.DataFrame({"arm": list("aaabbb"), "y": [1, 1, 1, 3, 3, 3]})  # 2 of the 20 deals
-    assert all("(p = .100)" in told for told in exact_doubts(scores, formula="y ~ arm", test="mann-whitney"))
+    keys = {"formula": "y ~ arm", "test": "mann-whitney", "as_written": True}
+    assert all("(p = .100)" in told for told in exact_doubts(scores, **keys))
+
+
+@pytest.mark.parametrize(
+    ("y", "keys", "exact"),
+    [
+        ([0] * 6 + [1] * 4 + [2], {}, 2 / 32),
+        ([0] * 15 + [1] * 5 + [2, -1], {"alternative": "greater"}, 7 / 128),
+        ([1, 1, 1, 3, 3, 3], {"formula": "y ~ arm", "test": "mann-whitney"}, 2 / 20),
+        # Both ones among the last three: 4 of the 20 deals.
+        (
+            [0, 0, 0, 0, 1, 1],
+            {"formula": "y ~ arm", "test": "mann-whitney", "alternative": "greater", "alpha": 0.1},
+            0.2,
+        ),
+        ([1, 1, 1, 1, 0, 0], {"formula": "y ~ arm", "test": "mann-whitney", "alternative": "less", "alpha": 0.1}, 0.2),
+    ],
+)
+def test_the_exact_test_overrules_a_significant_approximation(y, keys, exact):
+    data = pd.DataFrame({"y": y, "arm": ["a"] * 3 + ["b"] * (len(y) - 3)})
+    result = lmreport.analyze(data, **{"formula": "y ~ 1", "test": "wilcoxon"} | keys)
+    finding, text = result.findings.iloc[0], prose(result._repr_html_())
+    assert finding.p_value == approx(exact) and not finding.significant and agrees(finding)
+    assert "exact permutation test, because" in text and "no ties" not in text and "significant result" not in text
+
+
+def test_an_interval_from_zero_is_explained_beside_an_exact_p_value():
+    groups = pd.DataFrame({"blood": ["A", "B", "O", "AB"], "n": [19, 8, 12, 1]})  # χ²(3) = 8.62, so p is above α/2
+    text = text_of(groups, formula="~ blood", count="n", expected={"A": 0.28, "B": 0.29, "O": 0.34, "AB": 0.09})
+    assert "can start at 0 beside a significant test" in text.rpartition("Results.")[2]
+
+
+def test_comparisons_after_friedmans_test_are_said_to_allow_for_ties():
+    scores = pd.DataFrame({"judge": np.repeat(range(4), 3), "tea": list("abc") * 4, "y": [1, 1, 2, 1, 2, 3] * 2})
+    result = lmreport.analyze(scores, formula="y ~ tea", test="friedman", subject="judge", compare="tea")
+    assert result.comparisons.std_error[0] == approx((2 * 7 / 8 / 4) ** 0.5)  # the ranks' SS is 7, on 8 df
+    assert "standard errors also corrected for any ties" in prose(result._repr_html_())
 
 
 @pytest.mark.parametrize(("arms", "alternative"), [("aabb", "less"), ("bbaa", "greater")])

@@ -375,3 +375,16 @@ def test_the_r_script_repeats_the_robust_test_of_lack_of_fit(tmp_path):
     unsound.small_arm_varies_more().assign(dose=[0, 1, 2] * 25).to_csv(tmp_path / "doses.csv", index=False)
     spec = write_spec(tmp_path / "doses.yaml", "doses.csv", [{"formula": "y ~ dose + arm"}])
     assert list(disagreements(*run_in_r([spec], tmp_path)["doses"])) == []
+
+
+def test_the_r_script_repeats_the_exact_test_of_tied_ranks(tmp_path):
+    columns = {"arm": list("aaabbb"), "y": [1, 1, 1, 3, 3, 3], "up": [0, 1, 1, 1, 1, 2], "rare": [0, 0, 0, 0, 1, 1]}
+    pd.DataFrame(columns).to_csv(tmp_path / "tied.csv", index=False)
+    analyses = [
+        {"formula": "up ~ 1", "test": "wilcoxon"},
+        {"formula": "y ~ arm", "test": "mann-whitney"},
+        {"formula": "rare ~ arm", "test": "mann-whitney", "alternative": "greater", "alpha": 0.1},
+    ]
+    ours, theirs = run_in_r([write_spec(tmp_path / "tied.yaml", "tied.csv", analyses)], tmp_path)["tied"]
+    assert all(analysis["headline"]["is_exact"] for analysis in ours.values())
+    assert list(disagreements(ours, theirs)) == []

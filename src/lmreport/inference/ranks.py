@@ -38,16 +38,18 @@ def mid_ranks(values: Floats, magnitudes: Floats) -> Ranks:
 
 
 class RankSum(Struct, frozen=True):
-    """The null distribution of a statistic that is symmetric on 0 … total: exact if `pmf` is given, else normal."""
+    """The null distribution of a statistic on 0 … total, with its mean halfway: exact with `pmf`, else normal."""
 
     total: float
     sd: float
     pmf: Floats | None = None
+    step: float = 1.0  # between the entries of `pmf`
+    side: str = "two-sided"  # the alternative; it matters only where ties make `pmf` lopsided
 
     def test(self, symbol: str, statistic: float, hypothesis: Hypothesis) -> Headline:
         p_value = hypothesis.p_value(self._lower_tail(statistic), self._lower_tail(self.total - statistic))
         low = self.last_rejected(hypothesis.tail_area)
-        low = low if low >= 0 else NAN
+        low = low if low >= 0 and (self.pmf is None or self._lower_tail(low) > 0) else NAN
         return replace(
             without_estimate(symbol, statistic, [], p_value, self.total - low),
             critical_low=low,
@@ -59,13 +61,13 @@ class RankSum(Struct, frozen=True):
     def last_rejected(self, tail_area: float) -> float:
         if self.pmf is None:
             return math.floor(2 * (self.total / 2 + float(special.ndtri(tail_area)) * self.sd - 0.5)) / 2
-        return float(np.searchsorted(np.cumsum(self.pmf), tail_area * (1 + 1e-12), side="right")) - 1
+        return self.step * (float(np.searchsorted(np.cumsum(self._tail()), tail_area * (1 + 1e-12), side="right")) - 1)
 
     def margin(self, tail_area: float) -> float:
         """How far from one half the statistic's share of the total must lie to be significant."""
         if self.pmf is None:
             return (0.5 - float(special.ndtri(tail_area)) * self.sd) / self.total
-        return 0.5 - (self.last_rejected(tail_area) + 0.5) / self.total
+        return 0.5 - (self.last_rejected(tail_area) + self.step / 2) / self.total
 
     def as_share(self, test: Headline, hypothesis: Hypothesis) -> Headline:
         """The test with what it measures as its estimate, and the interval that agrees with it."""
@@ -74,7 +76,7 @@ class RankSum(Struct, frozen=True):
         return replace(test, estimate=share, conf_low=low, conf_high=high, null_value=0.5)
 
     def rank_biserial(self, statistic: float, alpha: float) -> EffectSize:
-        return rank_biserial(statistic / self.total, self.margin(alpha / 2))
+        return rank_biserial(statistic / self.total, replace(self, side="two-sided").margin(alpha / 2))
 
     def located(self, test: Headline, kth: Callable[[int], float], hypothesis: Hypothesis) -> Headline:
         """With Hodges and Lehmann's estimate and interval, given the order statistics of the pairwise values."""
@@ -86,8 +88,8 @@ class RankSum(Struct, frozen=True):
         return replace(test, estimate=median, conf_low=low, conf_high=high)
 
     def curve(self, observed: float) -> NullCurve:
-        if self.pmf is not None and len(self.pmf) <= 130:
-            sums = list(map(float, range(len(self.pmf))))
+        if self.pmf is not None and (len(self.pmf) <= 130 or self.step < 1):  # ties leave gaps, which no curve follows
+            sums = [self.step * k for k in range(len(self.pmf))]
             return NullCurve(x=sums, density=(self.pmf / self.pmf.max()).tolist(), is_discrete=True)
         distance = abs(observed - self.total / 2) / self.sd
         reach = min(max(4.0, 1.12 * distance if distance < 7 else 0) * self.sd, self.total / 2)
@@ -101,4 +103,11 @@ class RankSum(Struct, frozen=True):
     def _lower_tail(self, statistic: float) -> float:
         if self.pmf is None:
             return float(special.ndtr((statistic + 0.5 - self.total / 2) / self.sd))
-        return min(1.0, float(self.pmf[: int(statistic) + 1].sum()))
+        return min(1.0, float(self._tail()[: int(statistic / self.step) + 1].sum()))
+
+    def _tail(self) -> Floats:
+        """The probabilities from the end that the test looks at. Two sides go by the distance from the mean."""
+        assert self.pmf is not None
+        if self.side == "two-sided":
+            return (self.pmf + self.pmf[::-1]) / 2
+        return self.pmf if self.side == "less" else self.pmf[::-1]

@@ -97,6 +97,7 @@ class RankSumSteps(GuardedSteps, frozen=True, kw_only=True):
     z_statistic: Statistic
     tie_sum: Count
     p_uncorrected: PValue
+    p_approximate: PValue = ABSENT  # a significant one, which the exact test overrules
 
 
 class SignedRankSteps(RankSumSteps, frozen=True, kw_only=True):

@@ -6,7 +6,7 @@ import numpy as np
 
 from lmreport.analyses.classical import sound_ranks
 from lmreport.analyses.classical.guard import guarded
-from lmreport.analyses.classical.on_ranks import ranked_groups, share_findings
+from lmreport.analyses.classical.on_ranks import CheckedNull, checked_null, ranked_groups, share_findings
 from lmreport.analyses.parts import cautions, describe
 from lmreport.analyses.parts.model_tables import t_test_of
 from lmreport.analyses.parts.routes import Routes, near
@@ -15,7 +15,7 @@ from lmreport.arrays import Floats
 from lmreport.copying import replace
 from lmreport.errors import refusal
 from lmreport.inference.distributions.pairwise_order import kth_difference
-from lmreport.inference.distributions.rank_sums import mann_whitney_pmf, tied_mann_whitney_p
+from lmreport.inference.distributions.rank_sums import mann_whitney_pmf, tied_mann_whitney_pmf
 from lmreport.inference.effect_sizes import rank_biserial
 from lmreport.inference.moments import moments_of
 from lmreport.inference.nulls import t_critical
@@ -47,6 +47,11 @@ def run(question: Question) -> Analysis:
     untied = RankSum(m * n, math.sqrt(m * n * (total + 1) / 12), mann_whitney_pmf(m, n) if max(m, n) < 50 else None)
     null = RankSum(m * n, untied.sd * math.sqrt(1 - ranks.tie_sum / (total**3 - total))) if ranks.tie_sum else untied
     u = _wins(ranks.values[is_later])
+    covariance = sound_ranks.uneven_covariance(ranked.values, ranked.ranks, hypothesis)
+    checked = CheckedNull(null)
+    if total <= _MOST_TO_CHECK and not covariance:
+        checked = checked_null(null, u, lambda: tied_mann_whitney_pmf(*ranked.ranks), question)
+    null = checked.null
     test = untied.located(null.test("U", u, hypothesis), lambda k: kth_difference(later, earlier, k), hypothesis)
     z = (u - m * n / 2) / null.sd
     by_model = t_test_of(ranked.tables.coefficients[1], hypothesis.against_zero)
@@ -54,7 +59,7 @@ def run(question: Question) -> Analysis:
         setup=describe.setup(question),
         family="mann_whitney",
         findings=share_findings(null.as_share(test, hypothesis), question, "classical"),
-        cautions=cautions.of_discrete_test(test),
+        cautions=[*cautions.of_discrete_test(test), *checked.doubts],
         headline=test,
         effect_sizes=[null.rank_biserial(u, alpha)],
         model=ranked.tables,
@@ -72,11 +77,12 @@ def run(question: Question) -> Analysis:
             win_share=u / (m * n),
             other_sum=m * n - u,
             p_uncorrected=hypothesis.p_of_z(z),
+            p_approximate=checked.p_approximate,
         ),
         exhibits=replace(ranked.exhibits, null=null.curve(u)),
     )
-    if not (covariance := sound_ranks.uneven_covariance(ranked.values, ranked.ranks, hypothesis)):
-        return _with_exact_check(analysis, ranked.ranks, alpha) if total <= _MOST_TO_CHECK else analysis
+    if not covariance:
+        return analysis
     factor_of_variance = sound_ranks.inflation(moments_of(ranked.ranks))
     own = sound_ranks.chance_test(u / (m * n), covariance, factor_of_variance, hypothesis)
     sound = replace(
@@ -86,13 +92,6 @@ def run(question: Question) -> Analysis:
     )
     evidence = Evidence(std_error=own.std_error, error_ratio=own.std_error * m * n / null.sd)
     return guarded(analysis, sound, question, "rank_spread", evidence)
-
-
-def _with_exact_check(analysis: Analysis, ranks: list[Floats], alpha: float) -> Analysis:
-    test = analysis.headline
-    assert test
-    doubts = cautions.of_approximation(test, lambda: tied_mann_whitney_p(ranks[0], ranks[1], test.alternative), alpha)
-    return replace(analysis, cautions=[*analysis.cautions, *doubts])
 
 
 def _wins(ranks: Floats) -> float:

@@ -1,10 +1,12 @@
 """What the rank tests of groups share: the ranks by group, and the linear model of the ranks."""
 
 import math
+from collections.abc import Callable
+from functools import cache
 
 from msgspec import Struct
 
-from lmreport.analyses.parts import describe, findings, pictures
+from lmreport.analyses.parts import cautions, describe, findings, pictures
 from lmreport.analyses.parts.answers import answers
 from lmreport.analyses.parts.excerpts import excerpt
 from lmreport.analyses.question import Question
@@ -12,12 +14,14 @@ from lmreport.arrays import Floats
 from lmreport.copying import replace
 from lmreport.fits.linear import LinearFit, fit_linear
 from lmreport.inference.coefficients import coefficient_table
+from lmreport.inference.ranks import RankSum
 from lmreport.models.estimates import ResidualDf
 from lmreport.results.data import Observed
 from lmreport.results.estimates import Answers, Headline
 from lmreport.results.exhibits import Exhibits
-from lmreport.results.findings import Finding
+from lmreport.results.findings import Caution, Finding
 from lmreport.results.model import ModelTables
+from lmreport.results.records import ABSENT
 
 
 class RankedGroups(Struct, frozen=True, kw_only=True):
@@ -52,6 +56,27 @@ def ranked_groups(question: Question, ranks: Floats) -> RankedGroups:
         tables=ModelTables(fit=summary, coefficients=coefficient_table(fit, alpha)),
         exhibits=replace(drawn, ranks=pictures.drawn_values(by_group), design=excerpt(design, fit.coefficients())),
     )
+
+
+class CheckedNull(Struct, frozen=True):
+    null: RankSum
+    doubts: list[Caution] = []
+    p_approximate: float = ABSENT  # where the exact distribution took the place of the normal one
+
+
+def checked_null(null: RankSum, statistic: float, pmf: Callable[[], Floats], question: Question) -> CheckedNull:
+    """The exact distribution, which `pmf` gives in half steps, if only the normal one calls the result significant."""
+    hypothesis = question.hypothesis
+
+    @cache
+    def exact() -> RankSum:
+        return replace(null, pmf=pmf(), step=0.5, side=hypothesis.alternative)
+
+    test = null.test("", statistic, hypothesis)
+    doubts = cautions.of_approximation(test, lambda: exact().test("", statistic, hypothesis).p_value, question.alpha)
+    if doubts and not question.spec.as_written:
+        return CheckedNull(exact(), p_approximate=test.p_value)
+    return CheckedNull(null, doubts)
 
 
 def share_findings(test: Headline, question: Question, method: str) -> list[Finding]:

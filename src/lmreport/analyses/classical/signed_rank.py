@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lmreport.analyses.classical.on_ranks import share_findings
+from lmreport.analyses.classical.on_ranks import CheckedNull, checked_null, share_findings
 from lmreport.analyses.classical.pairs import OneSample, one_sample
 from lmreport.analyses.parts import cautions, describe, pictures
 from lmreport.analyses.parts.excerpts import excerpt
@@ -18,7 +18,7 @@ from lmreport.errors import refusal
 from lmreport.fits.linear import fit_linear
 from lmreport.inference.coefficients import coefficient_table
 from lmreport.inference.distributions.pairwise_order import kth_walsh_average
-from lmreport.inference.distributions.rank_sums import signed_rank_pmf, tied_signed_rank_p
+from lmreport.inference.distributions.rank_sums import signed_rank_pmf, tied_signed_rank_pmf
 from lmreport.inference.ranks import ROUNDING, RankSum, mid_ranks
 from lmreport.results.analysis import Analysis
 from lmreport.results.data import Observed
@@ -40,11 +40,12 @@ def run(question: Question) -> Analysis:
     null = _null(n, tie_sum, is_exact=n == len(ordered) < 50 and not tie_sum)
     untied = _null(len(ordered), 0, is_exact=len(ordered) < 50)
     positive = float(signed[signed > 0].sum())
+    checked = CheckedNull(null)
+    if n < 50:
+        checked = checked_null(null, positive, lambda: tied_signed_rank_pmf(signed), question)
+    null = checked.null
     test = untied.located(null.test("V", positive, hypothesis), lambda k: kth_walsh_average(ordered, k), hypothesis)
     z = (positive - null.total / 2) / null.sd
-    doubts = cautions.of_discrete_test(test)
-    if n < 50:
-        doubts += cautions.of_approximation(test, lambda: tied_signed_rank_p(signed, hypothesis.alternative), alpha)
 
     design = Design(data.design.terms, data.design.sample.take(is_ranked))
     fit = fit_linear(design, signed)
@@ -53,7 +54,7 @@ def run(question: Question) -> Analysis:
         setup=describe.setup(question),
         family="signed_rank",
         findings=share_findings(null.as_share(test, hypothesis), question, "classical"),
-        cautions=doubts,
+        cautions=[*cautions.of_discrete_test(test), *checked.doubts],
         headline=test,
         effect_sizes=[null.rank_biserial(positive, alpha)],
         model=ModelTables(coefficients=[mean]),
@@ -72,6 +73,7 @@ def run(question: Question) -> Analysis:
             null_sd=null.sd,
             z_statistic=z,
             p_uncorrected=hypothesis.p_of_z(z),
+            p_approximate=checked.p_approximate,
         ),
         exhibits=replace(
             data.exhibits(),

@@ -30,32 +30,26 @@ def mann_whitney_pmf(m: int, n: int) -> Floats:
     return np.asarray(counts[n] / counts[n].sum())
 
 
-def tied_signed_rank_p(signed: Floats, alternative: str) -> float:
-    """Over all signs that these mid-ranks could have."""
+def tied_signed_rank_pmf(signed: Floats) -> Floats:
+    """The probability of each sum of positive ranks, in half steps, over all signs that these mid-ranks could have."""
     doubled = np.rint(2 * np.abs(signed)).astype(int)
     counts = np.zeros(doubled.sum() + 1)
     counts[0] = 1
     for rank in doubled:
         counts[rank:] = counts[rank:] + counts[:-rank]
-    return _as_extreme(counts, int(doubled[signed > 0].sum()), int(doubled.sum()) // 2, alternative)
+    return counts / 2.0 ** len(signed)
 
 
-def tied_mann_whitney_p(earlier: Floats, later: Floats, alternative: str) -> float:
-    """Over all ways to deal these mid-ranks to two groups of these sizes."""
+def tied_mann_whitney_pmf(earlier: Floats, later: Floats) -> Floats:
+    """The probability of each U of `later`, in half steps, over all ways to deal these mid-ranks to the two groups."""
     doubled = np.rint(2 * np.concatenate([later, earlier])).astype(int)
     n = len(later)
     counts = np.zeros((n + 1, doubled.sum() + 1))  # by how many ranks are taken, and their sum
     counts[0, 0] = 1
     for rank in doubled:
         counts[1:, rank:] = counts[1:, rank:] + counts[:-1, :-rank]
-    return _as_extreme(counts[n], int(doubled[:n].sum()), n * (len(doubled) + 1), alternative)
-
-
-def _as_extreme(counts: Floats, observed: int, mean: int, alternative: str) -> float:
-    """Ties can make the distribution lopsided, so two sides go by the distance from its mean."""
-    sums = np.arange(len(counts))
-    sides = {"less": sums <= observed, "greater": sums >= observed}
-    return float(counts[sides.get(alternative, abs(sums - mean) >= abs(observed - mean))].sum() / counts.sum())
+    least = n * (n + 1)
+    return np.asarray(counts[n, least : least + 2 * n * len(earlier) + 1] / counts[n].sum())
 
 
 def spearman_pmf(n: int) -> tuple[Floats, Floats]:
