@@ -129,7 +129,7 @@ def test_listed_levels_that_nobody_has():
         ("other", 0),
     ]
     assert difference(result, "sex") == approx(math.sqrt(1 / 2))
-    assert "No one is in c." in text(result)
+    assert "No one in this sample is in the group c." in text(result)
     assert described(TRIAL, "~ sex", where={"sex": "f"}, variables=variables).shares.level.tolist() == ["f"]
 
 

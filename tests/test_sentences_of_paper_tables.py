@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import prepared
 import pytest
 from snapshots import readable
 from test_sentences_adjusted_models import noise, text_of, two_factors
@@ -82,3 +83,102 @@ def test_the_rows_of_an_untested_subset_are_not_counted_as_analysed(has_all_test
         data.loc[data.b == "w", "a"] = "p"
     text = text_of(data, "y ~ a", split="b", language="zh")
     assert ("最终纳入分析 47" in " ".join(text.split())) == has_all_tests
+
+
+def test_a_worked_subset_is_joined_to_the_rule_and_not_given_the_whole_tables_open_rows():
+    data = two_factors().assign(x=lambda d: d.x.where(d.index > 5))
+    text = text_of(data, "y ~ a", split="b", where="x > -9")
+    assert re.search(r"Keeping those where x > −9, and b is \w leaves out 34\. That leaves 14 ", text)
+    assert "For 6 of the others, a missing value left that open." in text
+
+
+def test_rows_that_lack_two_columns_are_not_told_as_the_second_ones_total():
+    data = two_factors().assign(z=noise(48, 2))
+    data.loc[0:3, "x"] = data.loc[2:6, "z"] = np.nan  # z lacks 5
+    assert "missing data (4 for x and another 3 for z)" in text_of(data, "y ~ x + z")
+
+
+def flow_of(folder, data, analysis):
+    return prepared.text_of(prepared.study(folder, data, analysis, prepare=[{"keep": "x > -1"}]))
+
+
+def test_the_flow_says_whom_a_familys_tests_still_leave_out(tmp_path):
+    data = two_factors().assign(person=lambda d: d.index // 2, site=lambda d: np.where(d.index < 24, "n", "s"))
+    analysis = {"id": "a", "test": "paired-t", "formula": "y ~ a", "subject": "person", "split": "site"}
+    text = flow_of(tmp_path, data, analysis)
+    assert "the count still includes the subjects that lack a condition" in text
+    assert "without a test" not in text
+
+
+def test_the_flow_says_that_it_counts_an_untested_subset(tmp_path):
+    data = two_factors().assign(y=lambda d: d.y.where(d.b != "w", 1))
+    text = flow_of(tmp_path, data, {"id": "a", "formula": "y ~ a", "split": "b"})
+    assert "The rows of a subset without a test are still counted." in text
+
+
+@pytest.mark.parametrize("has_gaps", [True, False])
+def test_the_flow_says_when_a_matrixs_pairs_have_fewer_rows(tmp_path, has_gaps):
+    data = two_factors().assign(z=noise(48, 2))
+    data.loc[: 9 if has_gaps else -1, "z"] = np.nan
+    text = flow_of(tmp_path, data, {"id": "a", "test": "pearson", "formula": "~ x + y + z"})
+    assert ("each pair also leaves out the rows that lack one" in text) == has_gaps
+
+
+def test_a_matrix_says_why_it_adjusts_more_pairs_than_it_tests():
+    data = two_factors().assign(z=lambda d: 100 - d.x)
+    text = text_of(data, "~ x + y + z", test="pearson", adjust="fdr")
+    assert "of the 2 correlations tested" in text
+    assert re.search(r"of the 3 pairs by [^.]*\. That number includes any pair whose points lay exactly on a", text)
+    assert "exactly on a line, with" not in text_of(data, "~ x + y + z", test="pearson", adjust="none")
+
+
+def test_a_matrix_names_the_pair_whose_usual_test_is_in_doubt():
+    x = np.linspace(-1, 1, 120)
+    data = pd.DataFrame({"x": x, "y": x**2 * np.resize([1, -1], 120), "z": np.resize([1, 2, 3, 4.5, 6], 120)})
+    text = text_of(data, "~ x + y + z", test="pearson")
+    assert "The data put the usual test in doubt for 1 pair (x with y), and there the verdict" in text
+
+
+def test_cochrans_q_of_correlations_is_said_to_be_on_fishers_scale():
+    data = two_factors(90)
+    z = np.array([np.arctanh(rows.x.corr(rows.y)) for _, rows in data.groupby("b")])
+    text = text_of(data, "y ~ x", test="pearson", split="b", as_written=True)
+    assert f"(2) = {27 * np.sum((z - z.mean()) ** 2):.2f}" in text
+    assert "The correlations were compared on Fisher’s scale." in text
+
+
+def test_a_familys_comparisons_have_units_and_mark_another_test():
+    variables = {"y": {"label": "mass", "unit": "g"}, "z": {"unit": "cm"}}
+    text = text_of(
+        spread_in_one_site(), "y ~ g", test="anova", split="site", compare=["g"], variables={"y": variables["y"]}
+    )
+    assert "The outcome is mass (g)." in text
+    assert "one† | q − p | " in text
+    assert "two | q − p | " in text
+    data = two_factors().assign(z=noise(48, 2))
+    text = text_of(data, "outcome ~ b", outcomes=["y", "z"], compare=["b"], variables=variables, as_written=True)
+    assert "mass (g) | v − u | " in text
+    assert "z (cm) | v − u | " in text
+    text = text_of(data, "outcome ~ b", test="kruskal-wallis", outcomes=["y", "z"], compare=["b"], variables=variables)
+    assert "(cm) | v − u" not in text
+
+
+@pytest.mark.parametrize(
+    ("keys", "method"), [({}, "restricted maximum likelihood (REML)"), ({"estimation": "ml"}, "maximum likelihood")]
+)
+def test_a_family_of_mixed_models_names_its_estimation(keys, method):
+    data = two_factors().assign(z=noise(48, 2), person=lambda d: d.index // 4)
+    text = text_of(data, "outcome ~ a + (1 | person)", outcomes=["y", "z"], **keys)
+    assert f"The models were fitted by {method}." in text
+
+
+def test_a_table_doubts_a_model_that_ignores_its_groups_also_in_the_paper(tmp_path):
+    data = two_factors().assign(patient=lambda d: d.index // 4)
+    data = data.assign(w=noise(12, 3)[data.patient], y=0.1 * data.y + noise(12, 4)[data.patient])
+    analyses = [
+        {"id": "plain", "formula": "y ~ w", "as_written": True, "standard_errors": "classical"},
+        {"id": "mixed", "formula": "y ~ w + (1 | patient)"},
+    ]
+    spec = prepared.study(tmp_path, data, analyses, tables=[{"id": "both", "models": ["plain", "mixed"]}])
+    text = " ".join(prepared.text_of(spec).split())
+    assert text.count("For Model 1 the tests and intervals are kept as specified") == 2

@@ -87,6 +87,8 @@ class Differing(Record, frozen=True, kw_only=True):
     has_several: bool  # subsets with a test
     is_of_ranks: bool
     is_of_odds: bool  # while the members, tables of counts, have no odds ratios
+    is_on_fishers_scale: bool  # Cochran's Q is
+    is_on_arcsine_scale: bool
     omits_subsets: bool  # that have no test of their own
     remedies: list[str]  # that its models took in place of the usual test
     has_one_remedy: bool  # for every outcome
@@ -334,6 +336,8 @@ def _differing(family: Family, analysis: Analysis) -> Differing | None:
         has_several=family.heterogeneity[0].subset_count > 1,
         is_of_ranks=any(row.method == "ranks" for row in tested),
         is_of_odds=test == "chi-square" and any(row.model and row.model.test == "logistic" for row in tested),
+        is_on_fishers_scale=family.collected.measure == "correlation",
+        is_on_arcsine_scale=family.collected.measure in ("chance", "rank_share"),
         omits_subsets=any(row.subset_count < len(family.subsets) for row in tested),
         remedies=list(filter(None, dict.fromkeys(remedies))),
         has_one_remedy=len(set(remedies)) == 1,

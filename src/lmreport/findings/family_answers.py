@@ -103,6 +103,8 @@ class FamilyAnswers(Record, frozen=True, kw_only=True):
     is_transformed: bool
     is_of_ranks: bool
     has_own_unit: bool  # the means do
+    names_own_units: bool  # of each outcome, beside its estimates
+    names_response: bool  # with its unit, where all members have the same
 
 
 def decide(analysis: Analysis, alpha: float) -> FamilyAnswers:
@@ -119,6 +121,9 @@ def decide(analysis: Analysis, alpha: float) -> FamilyAnswers:
     is_transformed = bool(response and response.function not in ("", "difference", "cbind"))
     has_own_unit = not (has_link or is_transformed or family.collected.is_outcome_a_predictor)
     others = _other_adjustments(members, analysis, alpha)
+    is_of_ranks = analysis.setup.test in ("kruskal-wallis", "friedman")
+    is_as_measured = not (has_link or is_transformed or is_of_ranks)
+    has_one_response = not family.outcome_columns or family.collected.is_outcome_a_predictor
     return FamilyAnswers(
         contrasts=[line for line in contrasts if line.row.ratio or not has_ratios],
         comparisons=[line for line in comparisons if line.row.ratio or not has_ratios],
@@ -129,8 +134,10 @@ def decide(analysis: Analysis, alpha: float) -> FamilyAnswers:
         has_ratios=has_ratios,
         is_on_link=has_link and not has_ratios,
         is_transformed=is_transformed,
-        is_of_ranks=analysis.setup.test in ("kruskal-wallis", "friedman"),
+        is_of_ranks=is_of_ranks,
         has_own_unit=has_own_unit,
+        names_own_units=is_as_measured and not has_one_response,
+        names_response=is_as_measured and has_one_response,
     )
 
 

@@ -7,6 +7,8 @@ from lmreport.findings.family import lacks_outcomes
 from lmreport.findings.preparation import Amount, StepTeller, ToldStep
 from lmreport.findings.rule_phrases import Phrase
 from lmreport.results.analysis import Analysis
+from lmreport.results.family import Family
+from lmreport.results.matrix import CorrelationMatrix
 from lmreport.results.preparation import Derived, Size
 from lmreport.results.records import Record
 
@@ -50,6 +52,9 @@ class Section(Record, frozen=True, kw_only=True):
     scores: list[ToldStep]
     has_item_labels: bool
     lacks_outcomes: bool  # the members of a family lose further rows
+    drops_subjects: bool  # likewise
+    keeps_untested: bool  # a family's count includes subsets that have no test
+    has_pairwise_rows: bool  # a matrix's pairs lose further rows
 
 
 def section(teller: StepTeller, analyses: Sequence[Analysis]) -> Section:
@@ -61,6 +66,7 @@ def section(teller: StepTeller, analyses: Sequence[Analysis]) -> Section:
     scores = [step for step in told if step.items]
     diagrams = _diagrams([*stages, *ends], []) if len(ends) == 1 else _diagrams(stages, ends)
     changes_rows = any(stage.losses or stage.kind in ("averaged", "stacked") for stage in (*stages, *ends))
+    members = [row for each in analyses if isinstance(each.details, Family) for row in each.details.family]
     return Section(
         diagrams=list(diagrams) if changes_rows else [],
         joins=[step for step in told if step.kind == "joined" and step.names],
@@ -68,7 +74,15 @@ def section(teller: StepTeller, analyses: Sequence[Analysis]) -> Section:
         scores=scores,
         has_item_labels=any(item.label for score in scores for item in score.items),
         lacks_outcomes=any(map(lacks_outcomes, analyses)),
+        drops_subjects=any("incomplete_subjects" in row.cautions for row in members),
+        keeps_untested=any(row.failure and row.subset for row in members),
+        has_pairwise_rows=any(map(_has_pairwise_rows, analyses)),
     )
+
+
+def _has_pairwise_rows(analysis: Analysis) -> bool:
+    matrix = analysis.details
+    return isinstance(matrix, CorrelationMatrix) and any(pair.n < analysis.setup.n for pair in matrix.correlations)
 
 
 def _stage(told: ToldStep) -> Stage | None:

@@ -67,6 +67,7 @@ class Matrix(Record, frozen=True, kw_only=True):
     untold_count: int
     tested_count: int
     family_count: int  # of the p values that are adjusted
+    counts_perfect: bool  # among them, pairs on a line, which have no test
     alone_count: int  # significant before the adjustment
     by_chance: Annotated[float, Digits.COUNT]  # so many false findings are expected without it, if nothing is there
     fewest: int  # rows of a pair that has a coefficient
@@ -76,7 +77,8 @@ class Matrix(Record, frozen=True, kw_only=True):
     jackknife_count: int
     uneven_count: int  # of pairs that take the jackknife, alone too
     far_tail_count: int  # and of those that take it only for the adjustment
-    uneven_named: list[Entry]  # if they are few
+    jackknife_named: list[Entry]  # if they are few
+    uneven_named: list[Entry]
     far_tail_named: list[Entry]
     exact_count: int
     blocks: list[Block]
@@ -113,6 +115,7 @@ def decide(analysis: Analysis, alpha: float) -> Matrix:
         untold_count=len(found[_MOST_TOLD:]),
         tested_count=len(findings),
         family_count=family_count,
+        counts_perfect=details.adjust != "none" and family_count > len(findings),
         alone_count=sum(is_significant(pair.alone.p_value, alpha) for pair in pairs if pair.alone),
         by_chance=alpha * len(findings),
         fewest=min(sizes),
@@ -122,6 +125,7 @@ def decide(analysis: Analysis, alpha: float) -> Matrix:
         jackknife_count=len(doubts),
         uneven_count=doubts.count("uneven_scatter"),
         far_tail_count=doubts.count("far_tail"),
+        jackknife_named=_if_few(entries, *_MARKS),
         uneven_named=_if_few(entries, "uneven_scatter"),
         far_tail_named=_if_few(entries, "far_tail"),
         exact_count=sum(pair.is_exact for pair in pairs),
@@ -138,8 +142,8 @@ def _entry(pair: Pair, finding: Finding | None) -> Entry:
     return Entry(pair=pair, finding=finding, mark=_MARKS[pair.doubt] if is_by_jackknife else "")
 
 
-def _if_few(entries: Mapping[str, Entry], doubt: str) -> list[Entry]:
-    marked = [entry for entry in entries.values() if entry.mark == _MARKS[doubt]]
+def _if_few(entries: Mapping[str, Entry], *doubts: str) -> list[Entry]:
+    marked = [entry for entry in entries.values() if entry.mark and entry.pair.doubt in doubts]
     return marked if len(marked) <= _MOST_TOLD else []
 
 

@@ -86,6 +86,7 @@ class Layout(Record, frozen=True, kw_only=True):
     lacking: list[Lacking]  # for which rows were dropped
     narrowed: list[str]  # the models that have given up rows to `same_rows`
     cautioned: list[str]
+    doubted: list[str]  # their intervals are as specified, though the data speak against them
 
 
 def decide(
@@ -136,6 +137,7 @@ def decide(
         lacking=[Lacking(model=model, name=name) for name, model in lacking.items()],
         narrowed=[name for name, setup in setups.items() if setup.rows.unshared],
         cautioned=[model.name for model in models if cautions.shown(analyses[model.name], alpha)],
+        doubted=[model.name for model in models if notes.is_doubtful(analyses[model.name])],
     )
 
 

@@ -37,13 +37,18 @@ def of_coefficients(
         "safeguarded": lambda model: (
             _has_other_errors(analyses[model.name]) and not (model.is_fuller or model.is_penalized)
         ),
-        "doubtful": lambda model: (safeguard := analyses[model.name].safeguard) and not safeguard.is_applied,
+        "doubtful": lambda model: is_doubtful(analyses[model.name]),
         "within_groups": lambda model: model.test in _OF_ODDS and model.groupings,
     }
     notes = [Note(kind=kind, models=[m.name for m in models if holds(m)]) for kind, holds in conditions.items()]
     notes = [note for note in notes if note.models]
     notes += [note for name, rows in shown.items() for row in rows for note in _of_hypothesis(name, row)]
     return notes + [Note(kind="odds_shift")] * _odds_can_shift(models)
+
+
+def is_doubtful(analysis: Analysis) -> bool:
+    has_dependent_rows = any(caution.code == "repeated_id" for caution in analysis.cautions)
+    return has_dependent_rows or bool(analysis.safeguard and not analysis.safeguard.is_applied)
 
 
 def of_fit(models: Sequence[TabledModel], measures: Sequence[Measure]) -> list[Note]:
