@@ -227,3 +227,13 @@ def test_a_null_value_taken_back_from_a_logarithm_has_its_unit(response, told):
 def test_a_paired_test_of_equivalence_names_the_unit_of_its_effect_size(formula):
     text = text_of(VALUES.assign(x=np.arange(8), arm=list("ab") * 4), formula=formula, margin=5)
     assert ("Its unit is the SD of the differences" in text) == ("x" in formula)
+
+
+@pytest.mark.parametrize("keys", [{}, {"alternative": "greater"}, {"null_value": 1}, {"margin": 2}])
+def test_the_advice_to_keep_incomplete_pairs_says_where_the_hypothesis_goes(keys):
+    y = [5.2, 4.1, 3.3, 2.8, 3.9, 4.4, 2.5, 3.6, 4.9, 4.6, 3.1, 3.5, 4.2, 5.3, 2.4, None]
+    data = pd.DataFrame({"id": list(range(8)) * 2, "visit": ["a"] * 8 + ["b"] * 8, "y": y})
+    design = {"formula": "y ~ visit", "subject": "id"}
+    assert ("goes into an entry of" in text_of(data, **design, test="paired-t", **keys)) == bool(keys)
+    contrast = {"id": "change", "of": {"visit": {"b": 1, "a": -1}}, **keys}
+    assert lmreport.analyze(data, **design, test="mmrm", occasion="visit", contrasts=[contrast]).findings.size
