@@ -182,3 +182,14 @@ def test_a_table_doubts_a_model_that_ignores_its_groups_also_in_the_paper(tmp_pa
     spec = prepared.study(tmp_path, data, analyses, tables=[{"id": "both", "models": ["plain", "mixed"]}])
     text = " ".join(prepared.text_of(spec).split())
     assert text.count("For Model 1 the tests and intervals are kept as specified") == 2
+
+
+def test_logistic_models_of_subsets_name_the_test_of_their_difference():
+    data = two_factors(240).assign(event=lambda d: np.where(d.y > 0, "yes", "no"))
+    assert "For that we used a likelihood-ratio test." in text_of(data, "event ~ a", test="logistic", split="b")
+
+
+def test_a_family_of_mmrms_names_its_estimation():
+    data = two_factors(120).assign(z=noise(120, 2), person=lambda d: d.index // 3, arm=lambda d: d.person % 2)
+    keys = {"test": "mmrm", "subject": "person", "occasion": "b", "outcomes": ["y", "z"], "term": "b"}
+    assert "fitted by restricted maximum likelihood (REML)." in text_of(data, "outcome ~ factor(arm) + b", **keys)

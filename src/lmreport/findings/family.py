@@ -87,6 +87,7 @@ class Differing(Record, frozen=True, kw_only=True):
     has_several: bool  # subsets with a test
     is_of_ranks: bool
     is_of_odds: bool  # while the members, tables of counts, have no odds ratios
+    is_by_likelihood: bool  # for every outcome, and without a remedy
     is_on_fishers_scale: bool  # Cochran's Q is
     is_on_arcsine_scale: bool
     omits_subsets: bool  # that have no test of their own
@@ -336,6 +337,7 @@ def _differing(family: Family, analysis: Analysis) -> Differing | None:
         has_several=family.heterogeneity[0].subset_count > 1,
         is_of_ranks=any(row.method == "ranks" for row in tested),
         is_of_odds=test == "chi-square" and any(row.model and row.model.test == "logistic" for row in tested),
+        is_by_likelihood=not any(remedies) and {row.errors for row in tested} == {"likelihood-ratio"},
         is_on_fishers_scale=family.collected.measure == "correlation",
         is_on_arcsine_scale=family.collected.measure in ("chance", "rank_share"),
         omits_subsets=any(row.subset_count < len(family.subsets) for row in tested),
