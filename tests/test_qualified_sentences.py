@@ -102,7 +102,7 @@ def test_rates_along_a_curve_have_their_units_and_weights(data):
     formula = "deaths ~ arm * x + I(x^2) + offset(log(exposure))"
     text = text_of(data, formula=formula, test="poisson", variables=units)
     assert "for “old” against “new” is multiplied by" in text and "for each additional year of age" in text
-    assert "The ratio of one term of a curve has no meaning alone." in text
+    assert "The ratio of one term of a curve does not describe the whole curve." in text
     assert "weight the cases equally, not by exposure" in text
     assert "per person-year" in text
 
