@@ -34,6 +34,7 @@ class TypeOfTests(Record, frozen=True, kw_only=True):
     is_fallback: bool  # Type III was asked for, but is not defined
     averages: bool  # a main effect is an average over what it interacts with
     centred: list[str]  # the numbers that were moved to their means for the terms they interact with
+    centred_in_other: list[str]  # the same, where Type III is only compared with
     zero_means_at: list[str]  # the numbers held at their means where, without an intercept, means are tested against 0
     spread: list[str]  # their columns, where they enter transformed
     at_mean: list[str]  # and where they enter as they are
@@ -103,6 +104,7 @@ def _type_of_tests(analysis: Analysis, alpha: float) -> TypeOfTests:
     ]
     held = [structure.setting_of(analysis, row) for row in tests if row.within]
     zero_means = [setting_of_zero_means(analysis, row) for row in tests if tests_zero_means(analysis, row)]
+    compared = [] if analysis.model.curves else list(dict.fromkeys(other.numeral for _, other in others))
     return TypeOfTests(
         kind="sequential" if used == "1" else "hierarchical" if used == "2" else "marginal",
         numeral=structure.NUMERALS[used],
@@ -110,12 +112,13 @@ def _type_of_tests(analysis: Analysis, alpha: float) -> TypeOfTests:
         is_fallback=analysis.setup.settings.get("sum_of_squares_asked", used) != used,
         averages=used == "3" and structure.has_interactions(analysis) and not any(setting.zeros for setting in held),
         centred=_centred(analysis) if used == "3" else [],
+        centred_in_other=_centred(analysis) if structure.NUMERALS["3"] in compared else [],
         zero_means_at=list(dict.fromkeys(text for setting in zero_means for text in setting.numbers)),
         spread=list(dict.fromkeys(text for setting in held for text in setting.spread)),
         at_mean=list(dict.fromkeys(text for setting in held for text in setting.numbers)),
         uncentred=list(dict.fromkeys(text for setting in held for text in setting.zeros)),
         changed=changed[:_MOST_CHANGES],
-        compared=[] if analysis.model.curves else list(dict.fromkeys(other.numeral for _, other in others)),
+        compared=compared,
         has_rivals=analysis.setup.test not in ("mixed", "mmrm", "repeated-anova") and not structure.is_robust(analysis),
     )
 
