@@ -137,6 +137,50 @@ def test_an_f_test_by_maximum_likelihood_is_not_said_to_hold_with_few_groups():
     assert "underestimates" not in text_of(wards(40), **keys)
 
 
+def learners():
+    """Six rats on ten days, each with a slope of its own."""
+    rat, day = np.divmod(np.arange(60), 10)
+    return pd.DataFrame({"rat": rat, "day": day, "y": 8 * noise(6, 1)[rat] + noise(6, 2)[rat] * day + noise(60)})
+
+
+@pytest.mark.parametrize(BOTH, [("en", "fuller model was fitted by REML"), ("zh", "模型改用 REML 拟合")])
+def test_slopes_added_to_a_fit_by_maximum_likelihood_are_tested_by_reml(language, words):
+    data = learners()
+    keys = {"formula": "y ~ day + (1 | rat)", "estimation": "ml", "language": language}
+    # In a balanced design the exact test is Student's, of each rat's own slope. ML would read a larger t on 6 df.
+    exact = stats.ttest_1samp([np.polyfit(own.day, own.y, 1)[0] for _, own in data.groupby("rat")], 0)
+    (finding,) = lmreport.analyze(data, **keys).to_dict()["findings"]
+    assert finding["p_value"] == pytest.approx(exact.pvalue, rel=1e-4)
+    assert finding["df"] == pytest.approx([1, 5], rel=1e-4)
+    assert words in text_of(data, **keys)
+    assert words in text_of(data, **keys, as_written=True)
+    assert words not in text_of(data, **{**keys, "estimation": "reml"})
+
+
+def test_separate_variances_added_to_a_fit_by_maximum_likelihood_are_tested_by_reml():
+    ward = np.arange(90) // 10
+    own = np.array([0.5, -0.4, 0.9, -0.8, 0.1, -0.3, 12, -4, 5])
+    data = pd.DataFrame({"ward": ward, "arm": np.where(ward < 6, "a", "b"), "y": own[ward] + 0.3 * noise(90)})
+    result = lmreport.analyze(data, formula="y ~ arm + (1 | ward)", estimation="ml").to_dict()
+    assert result["safeguard"]["kind"] == "separate_variances"
+    means = data.groupby("ward").y.mean()
+    welch = stats.ttest_ind(means[:6], means[6:], equal_var=False)
+    assert result["findings"][0]["p_value"] == pytest.approx(welch.pvalue, rel=1e-3)
+
+
+def test_a_doubt_about_maximum_likelihood_does_not_cite_a_key_that_the_spec_lacks():
+    text = text_of(wards(6), "y ~ arm + (1 | ward)", estimation="ml")
+    assert "The findings rest on the former" in text
+    assert "asks for the findings as written" not in text
+
+
+@pytest.mark.parametrize(BOTH, [("en", "Type III here means with x centred"), ("zh", "此处的 III 型检验在交互项中")])
+def test_a_verdict_by_type_iii_says_that_numbers_were_centred(language, words):
+    assert words in text_of(visits(), "y ~ arm * x + (1 | person)", sum_of_squares=2, language=language)
+    assert words not in text_of(visits(), "y ~ arm * x + (1 | person)", language=language)
+    assert words not in text_of(visits(), "y ~ arm + x + (1 | person)", sum_of_squares=2, language=language)
+
+
 def test_a_mixed_r_squared_does_not_depend_on_the_scale_of_the_weights():
     data = wards(12).assign(w=25.0, x=noise(60, 2))
     plain, weighted = (

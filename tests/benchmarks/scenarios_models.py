@@ -145,6 +145,8 @@ SCENARIOS = {
     "Mixed with crossed items, 24 and 8 subjects alike": (patients(24, 8, 1), PATIENTS, "arm"),
     "Mixed with crossed items, 24 and 8 subjects with twice the SD": (patients(24, 8, 2), PATIENTS, "arm"),
     "Mixed, 6 and 3 subjects with twice the SD": (patients(6, 3, 2), {"formula": "y ~ arm + (1 | who)"}, "arm"),
+    "Mixed by ML, 5 subjects, slope missing": (trials(5, 0.5), {**TRIALS, "estimation": "ml"}, "condition"),
+    "Mixed by ML, 8 subjects, slope missing": (trials(8, 0.5), {**TRIALS, "estimation": "ml"}, "condition"),
     "Mixed, 4 clinics, often a singular fit": (clinics, {"formula": "y ~ arm + (1 | clinic)"}, "arm"),
     "Mixed, `versus` with 8 groups": (
         litters,

@@ -61,6 +61,7 @@ class Safeguard(Record, frozen=True, kw_only=True):
     error_rate: Annotated[float, Digits.ROUGH_PERCENT] = ABSENT  # of the test as written, where it can be told
     names: list[str] = []  # the variables or groupings that show it
     formula: str = ""  # of the sound test's model, if that is another one
+    is_refitted: bool = False  # that model was fitted by REML, and the one as written by maximum likelihood
 
     @property
     def findings(self) -> list[Finding]:

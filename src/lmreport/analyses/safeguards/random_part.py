@@ -8,6 +8,7 @@ from lmreport.analyses.safeguards import refits
 from lmreport.analyses.safeguards.evidence import TOO_SMALL
 from lmreport.analyses.safeguards.sound import Sound
 from lmreport.arrays import Floats
+from lmreport.copying import replace
 from lmreport.design.random import Groups
 from lmreport.design.separate_variances import splits, with_separate_variances
 from lmreport.design.slopes import Slope, missing_slopes, with_slopes
@@ -21,7 +22,17 @@ def fuller_model(question: Question, fit: LinearMixedFit) -> Sound | None:
     groupings = list(dict.fromkeys(block.groups for block in fit.solved.blocks))
     residuals = fit.residuals().scaled
     sloped = _missing_slopes(question, fit, groupings, residuals)
-    return _separate_variances(question, fit, groupings, residuals, sloped) or sloped
+    sound = _separate_variances(question, fit, groupings, residuals, sloped) or sloped
+    return _by_reml(question, fit, sound) if sound and not fit.solved.mixed.reml else sound
+
+
+def _by_reml(question: Question, written: Fit, sound: Sound) -> Sound:
+    """The added variances rest on few groups, where ML makes them too small. So ML only chooses the model."""
+    try:
+        restricted = fitting.mixed(question, parse_formula(sound.formula), reml=True)
+    except UserError:  # the fixed part leaves REML nothing to estimate some variance from
+        return sound
+    return replace(sound, fit=restricted, error_rate=refits.error_rate(question, written, restricted), is_refitted=True)
 
 
 def _missing_slopes(

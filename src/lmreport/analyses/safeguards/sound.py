@@ -29,6 +29,7 @@ class Sound(Struct, frozen=True, kw_only=True):
     error_rate: float = ABSENT
     names: list[str] = []
     formula: str = ""
+    is_refitted: bool = False
     is_applied: bool | None = None  # by default, unless the spec keeps the errors as written
 
 
@@ -52,6 +53,7 @@ def safeguarded(
         error_rate=sound.error_rate,
         names=sound.names,
         formula=sound.formula,
+        is_refitted=sound.is_refitted,
     )
     if not safeguard.is_applied:
         return replace(analysis, safeguard=safeguard)
