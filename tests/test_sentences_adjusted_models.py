@@ -186,3 +186,17 @@ def test_contrasts_with_one_margin_share_its_sentence():
     keys = {"alternative": "greater", "null_value": -2}
     contrasts = [{"id": level, "of": {"b": {level: 1, "u": -1}}, **keys} for level in "vw"]
     assert "For “v” and “w”, non-inferiority was tested" in text_of(two_factors(), "y ~ b", contrasts=contrasts)
+
+
+@pytest.mark.parametrize(("n", "shift", "is_said"), [(48, 10, True), (48, 1, False), (8, 10, False)])
+def test_groups_that_share_no_value_of_the_covariate_are_compared_by_the_model_alone(n, shift, is_said):
+    data = two_factors(n).assign(x=lambda d: 5 + d.x + shift * (d.a == "q"))  # 4 and 4 lie apart in 2 of 70 orders
+    text = text_of(data, "y ~ a * log(x)")
+    sentence = "Some levels of a do not overlap in x, so comparing them at an equal value rests on the model’s form"
+    assert (sentence in text.split("Results.")[0]) == is_said
+    assert (sentence in text.split("Results.")[-1]) == is_said
+
+
+def test_curved_residuals_are_no_proof_of_a_wrong_model():
+    text = text_of(two_factors().assign(y=lambda d: d.y + 3 * d.x**2), "y ~ x")
+    assert "so the model may miss part of the relationship" in text

@@ -1,4 +1,4 @@
-"""What the layout of a model's cells means for its tests: factors nested in others, and combinations without rows."""
+"""What the layout of a model's cells means for its tests: nested factors, and combinations without rows."""
 
 import re
 
@@ -15,22 +15,24 @@ class Cells(Record, frozen=True, kw_only=True):
     outer: list[str] = []  # the factors that hold them, and are tested against the scatter of rows
     mixed_formula: str = ""  # the same model with the nested levels as a sample
     empty: list[Caution] = []
+    apart: list[Caution] = []  # factors whose levels do not overlap in a covariate
 
 
 def decide(analysis: Analysis, alpha: float) -> Cells:
     empty = [caution for caution in analysis.cautions if caution.code == "empty_cell"]
+    apart = [caution for caution in analysis.cautions if caution.code == "no_overlap"]
     terms = analysis.model.terms
     rows = [row for row in terms if structure.is_nested(row) and not row.numbers]
     nested = list(dict.fromkeys(text for row in rows for text in row.variables if text not in row.nested_in))
     outer = list(dict.fromkeys(text for row in rows for text in row.nested_in if text not in nested))
     if analysis.setup.test not in _LEAST_SQUARES or not outer:
-        return Cells(empty=empty)
+        return Cells(empty=empty, apart=apart)
     names = [row.term for row in rows]
     fixed = [row.term for row in terms if row.term not in names]
     random = [f"(1 | {_as_grouping(name)})" for name in names]
     formula = f"{analysis.setup.response} ~ {' + '.join(fixed + random)}"
     is_whole = bool(analysis.model.fit and analysis.model.fit.has_intercept) and not structure.is_absorbed(analysis)
-    return Cells(nested=nested, outer=outer, mixed_formula=formula if is_whole else "", empty=empty)
+    return Cells(nested=nested, outer=outer, mixed_formula=formula if is_whole else "", empty=empty, apart=apart)
 
 
 def _as_grouping(term: str) -> str:

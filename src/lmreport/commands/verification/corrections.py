@@ -260,6 +260,12 @@ CORRECTIONS: tuple[Correction, ...] = (
             analysis["test"] == "repeated-anova" and analysis.get("working", {}).get("condition_count") == 2
         ),
     ),
+    Correction(
+        release="0.2.0",
+        sentence="An ANCOVA whose groups do not overlap in a covariate gets a caution.",
+        fields=("cautions.no_overlap", "cautions.no_overlap.**"),
+        changes=("added",),
+    ),
 )
 
 READING_CHANGES = (
