@@ -229,20 +229,6 @@ CORRECTIONS: tuple[Correction, ...] = (
     ),
     Correction(
         release="0.2.0",
-        sentence="A rank test that is significant only by its normal approximation takes the exact p value.",
-        fields=(
-            *(f"headline.{name}" for name in ("p_value", "critical*", "is_exact")),
-            *(f"findings.*.{name}" for name in ("p_value", "significant", "conf_*")),
-            "effect_sizes.*rank_biserial.conf_*",
-            "routes.p_value.**",
-            "working.p_approximate",
-            "cautions.cannot_reject",
-        ),
-        changes=("changed", "added", "removed"),
-        applies=lambda entry, analysis: analysis.get("working", {}).get("p_approximate") is not None,
-    ),
-    Correction(
-        release="0.2.0",
         sentence="The R² of a weighted mixed model takes the rows' own residual variances.",
         fields=("fit.marginal_r_squared", "fit.conditional_r_squared"),
         applies=lambda entry, analysis: analysis["test"] == "mixed" and bool(entry.weights),
