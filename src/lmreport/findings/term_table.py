@@ -41,6 +41,9 @@ class TypeOfTests(Record, frozen=True, kw_only=True):
     uncentred: list[str]
     changed: list[OtherVerdict]
     compared: list[str]  # the numerals of the other types; a curve is tested by one type only
+    # Types I and II take their hypotheses from the design alone. Where rows are correlated, two fits test others.
+    is_by_design: bool
+    refits_may_differ: bool
     has_rivals: bool  # other programs print this table by default
 
 
@@ -105,6 +108,8 @@ def _type_of_tests(analysis: Analysis, alpha: float) -> TypeOfTests:
     held = [structure.setting_of(analysis, row) for row in tests if row.within]
     zero_means = [setting_of_zero_means(analysis, row) for row in tests if tests_zero_means(analysis, row)]
     compared = [] if analysis.model.curves else list(dict.fromkeys(other.numeral for _, other in others))
+    is_by_design = analysis.setup.test in ("mixed", "mmrm")
+    speaks_of_others = bool(changed or compared) and structure.has_interactions(analysis)
     return TypeOfTests(
         kind="sequential" if used == "1" else "hierarchical" if used == "2" else "marginal",
         numeral=structure.NUMERALS[used],
@@ -119,6 +124,8 @@ def _type_of_tests(analysis: Analysis, alpha: float) -> TypeOfTests:
         uncentred=list(dict.fromkeys(text for setting in held for text in setting.zeros)),
         changed=changed[:_MOST_CHANGES],
         compared=compared,
+        is_by_design=is_by_design,
+        refits_may_differ=is_by_design and (used != "3" or speaks_of_others),
         has_rivals=analysis.setup.test not in ("mixed", "mmrm", "repeated-anova") and not structure.is_robust(analysis),
     )
 
