@@ -158,3 +158,37 @@ def test_a_correlation_that_could_be_anything_is_not_a_result():
 def test_a_figure_of_some_groups_says_how_many_there_are():
     data = pd.DataFrame({"village": np.arange(240) // 3, "y": noise(240) + np.repeat(noise(80, 1), 3)})
     assert "of the 80 villages. Each group’s own estimate" in text_of(data, "y ~ 1 + (1 | village)")
+
+
+def casks():
+    cask, years = np.repeat(np.arange(20), 5), np.tile([0, 2, 5, 8, 12], 20)
+    slope = -0.45 - 0.2 * (cask % 2) + 0.08 * noise(20, 2)[cask]
+    y = 63 + 0.3 * noise(20, 1)[cask] + slope * years + 0.25 * noise(100, 3)
+    return pd.DataFrame({"cask": cask, "wood": np.array(["a", "b"])[cask % 2], "years": years, "y": y})
+
+
+def test_effects_that_are_shrunk_together_are_not_each_said_to_move_toward_zero():
+    text = text_of(casks(), "y ~ years + (years | cask)")
+    assert "a single one can move away from zero" in text
+    assert "the further it is pulled toward zero" not in text
+    assert "the further it is pulled toward zero" in text_of(casks(), "y ~ years + (0 + years | cask)")
+
+
+@pytest.mark.parametrize("kind", [1, 2, 3])
+def test_types_one_and_two_of_a_mixed_model_are_not_called_comparisons_of_fits(kind):
+    # For wood, lmerTest's Type II with centred years has F = 32.4. Without the interaction, lmer gives F = 13.2.
+    text = text_of(casks(), "y ~ wood * years + (years | cask)", sum_of_squares=kind)
+    assert "Refitting the model with and without a term" in text
+    assert ("each row compares" in text) == (kind == 3)
+    plain = text_of(casks().drop(columns="cask"), "y ~ wood * years", sum_of_squares=kind)
+    assert "each row compares" in plain
+    assert "Refitting the model" not in plain
+
+
+@pytest.mark.parametrize("spread", [1, 4])
+def test_an_equivalence_test_names_the_sd_of_its_effect_size(spread):
+    first, second = noise(31, 1), spread * noise(9, 2)
+    data = pd.DataFrame({"mint": ["a"] * 31 + ["b"] * 9, "y": np.r_[first, second]})
+    text = text_of(data, "y ~ mint", test="student-t", margin=2)
+    root = np.sqrt((first.var(ddof=1) + second.var(ddof=1)) / 2)
+    assert (f"the root of the two variances’ average, {root:.4g}" if spread > 1 else "difference in pooled SDs") in text
