@@ -310,3 +310,12 @@ def test_a_spec_without_steps_does_not_load_them(tmp_path):
     run = subprocess.run([sys.executable, "-c", code], cwd=ROOT / "tests", capture_output=True, text=True, check=True)
     assert "lmreport.render" in run.stdout
     assert "lmreport.preparation" not in run.stdout
+
+
+def test_a_sum_that_lacks_items_says_how_often(tmp_path):
+    data = {"a": [1, 2, None, None, 5, 3], "b": [2, None, 3, None, 4, 3], "c": [1, 2, 4, 4, 5, 2]}
+    rules = {"total": "row_sum(a, b, c, at_least = 2)", "whole": "row_sum(a, b, c)"}
+    rules["mean"] = "row_mean(a, b, c, at_least = 2)"
+    text = text_of(study(tmp_path, data, [{"formula": f"{name} ~ 1"} for name in rules], prepare=[{"derive": rules}]))
+    told = re.findall(r"In (\d) of the 6 rows, the sum for (\w+) counted a missing item as 0", text)
+    assert told == [("2", "total")] * 2  # in the section on preparing, and in the Methods

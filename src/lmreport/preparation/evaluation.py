@@ -48,6 +48,7 @@ class Evaluation:
     def __init__(self, text: str, table: PreparedTable) -> None:
         self.tree = parse_rule(text)
         self.outside = 0
+        self.short_sums = np.zeros(table.n_rows, dtype=bool)  # rows where a row_sum lacks an item
         self._text = text
         self._table = table
         self.kinds: dict[str, Kind] = {name: _kind_of(table, name) for name in columns_in(self.tree)}
@@ -211,6 +212,8 @@ class Evaluation:
             is_known = ~np.isnan(values)
             total += np.where(is_known, values, 0)
             count += is_known
+        if head == "row_sum":
+            self.short_sums |= _within(rows, (count >= needed) & (count < len(items)))
         return np.where(count >= needed, total / count if head == "row_mean" else total, np.nan)
 
     def _place(self, row: int) -> str:

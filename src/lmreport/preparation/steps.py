@@ -114,6 +114,7 @@ def _derived(table: PreparedTable, action: Action, setting: Setting) -> tuple[Pr
         rule=_public(evaluation, setting, name),
         missing=missing,
         outside=evaluation.outside,
+        short_sums=int(np.count_nonzero(evaluation.short_sums & ~is_missing(values))),
     )
     return result, record
 

@@ -54,6 +54,7 @@ class Derived(StepResult, frozen=True, kw_only=True, tag="derive"):
     rule: Rule
     missing: int
     outside: int  # values that lay in none of the intervals of a cut
+    short_sums: int = 0  # rows in which a row_sum took a missing item as 0
     reliability: Reliability | None = None
 
 
