@@ -278,3 +278,14 @@ def test_only_what_changes_a_number_refits(tmp_path):
     plain = key("{id: t, models: [a, b]}")
     assert key("{id: t, models: [a, b], title: Both, labels: [A, B], controls: z}") == plain
     assert plain not in (key("{id: t, models: [b, a]}"), key("{id: t, models: [a, b], same_rows: true}"))
+
+
+def test_a_model_names_the_where_that_it_takes_on_from_another(tmp_path):
+    DATA.to_csv(tmp_path / "d.csv", index=False)
+    analyses = [*each("y ~ x"), model("y ~ x + z", where="visit < 3"), *each("y ~ z")]
+    tables = [{"id": "both", "models": ["a1", "a2"], "same_rows": True}, {"id": "apart", "models": ["a1", "a3"]}]
+    spec = write_spec(tmp_path / "s.yaml", "d.csv", analyses, tables=tables, detail="brief")
+    text = prose(files_of(spec, "html")["s.html"].decode())
+    assert text.count("This limited the analysis to rows where visit < 3.") == 1
+    assert text.count("These results are for the rows where visit < 3, since the models") == 2  # a1, and its table
+    assert "Model 2 is for the rows where visit < 3, and all models use the same rows." in text

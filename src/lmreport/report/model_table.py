@@ -57,12 +57,13 @@ def context(
     positions = [list(of_analyses).index(name) + 1 for name in entry.models]
     sharing = [set(names) for _, names in sharing_rows(spec.tables) if set(names) & set(layout.narrowed)]
     is_linked = any(names != set(entry.models) or not entry.same_rows for names in sharing)
-    # The frame tells one choice of rows, so it gets none where the models differ in theirs.
-    rows = first["a"].rows if layout.has_one_choice else SimpleNamespace(filtered=0)
+    # The frame tells one choice of rows, so it gets none where the models differ in their choices and rows.
+    rows = first["a"].rows if layout.has_one_choice or layout.has_same_rows else SimpleNamespace(filtered=0)
     return first | {
         "template": "parts/side_by_side/section.html",
         "view": view,
         "a": SimpleNamespace(cautions=view.cautions, rows=rows),
+        "limiting": first["limiting"] if layout.has_same_rows else [],
         "entry": entry,
         "layout": View(layout, spelling),
         "of": of_analyses,

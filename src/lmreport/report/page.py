@@ -189,7 +189,17 @@ def _context(
         "crossing": Crossing(exhibits, prefix, analysis, names),
         "teller": Teller(told, entry, analysis),
         **_prepared(source, analysis, names, spelling),
+        "limiting": _limiting(source, entry, names, spelling),
     }
+
+
+def _limiting(source: Source, entry: AnalysisSpec, names: Names, spelling: Spelling) -> list[dict[str, Any]]:
+    if not source.spec.tables:
+        return []
+    from lmreport.findings.side_by_side.choices import limiting
+
+    others = limiting(entry.id, source.spec.tables, source.results.analyses)
+    return [{"a": View(other, spelling), **_prepared(source, other, names, spelling)} for other in others]
 
 
 def _prepared(source: Source, analysis: Analysis, names: Names, spelling: Spelling) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from lmreport.findings import cautions
 from lmreport.findings.side_by_side import coefficients, facts, notes
+from lmreport.findings.side_by_side.choices import choice_of
 from lmreport.findings.side_by_side.followed import followed, has_shared_level
 from lmreport.results.analysis import Analysis
 from lmreport.results.findings import Finding
@@ -109,7 +110,7 @@ def decide(
         has_one_response=_are_alike([_response(analyses[model.name]) for model in models]),
         has_one_kind=_are_alike([column.kind for column in columns]),
         has_one_scale=_are_alike([column.scale for column in columns]),
-        has_one_choice=_are_alike([_choice(analyses[model.name]) for model in models]),
+        has_one_choice=_are_alike([choice_of(analyses[model.name]) for model in models]),
         has_same_rows=_are_alike([model.rows_as for model in models]),
         has_cases=any(model.cases != model.n for model in models),
         sizes=[
@@ -189,11 +190,6 @@ def _response(analysis: Analysis) -> object:
     """With the event, since odds are those of one level."""
     outcome = analysis.outcomes.outcome
     return analysis.setup.response, outcome.event if outcome and analysis.setup.test == "logistic" else ""
-
-
-def _choice(analysis: Analysis) -> object:
-    rows = analysis.setup.rows
-    return (rows.where, rows.selection and rows.selection.rule, rows.filtered) if rows.filtered else None
 
 
 def _compared(step: Step, test: Finding) -> Compared:
