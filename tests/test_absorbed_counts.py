@@ -1,9 +1,11 @@
 """Poisson regression with absorbed effects, against fixest and against the model with every dummy."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import test_exports_r
 from exported import write_spec
+from random_studies import prose
 from tabled import DATA
 
 import lmreport
@@ -82,3 +84,12 @@ def test_the_report_gives_ratios_but_no_rates_and_counts_the_rows_left_out(langu
     assert {"en": f"about the ratios ({left_out} observations)", "zh": f"（{left_out} 个观测）"}[
         language
     ] in found._repr_html_()
+
+
+def test_the_design_rows_say_how_the_absorbed_effects_are_averaged():
+    """Weighted by the counts, the units' levels 2 and 200 have a geometric mean of 191, where the plain one is 20."""
+    data = pd.DataFrame({"unit": np.repeat(range(8), 4), "arm": list("aabb") * 8})
+    data["y"] = np.where(data.unit % 2, 200, 2) + np.tile([1, -1, 0, 0, 0, 0, 1, -1], 4)
+    page = lmreport.analyze(data, formula="y ~ arm", test="poisson", absorb=["unit"], cluster="unit")._repr_html_()
+    assert f"<td>{(2 * np.log(2) + 200 * np.log(200)) / 202:.3f}</td>" in page
+    assert "That mean is weighted by the fitted counts" in prose(page)

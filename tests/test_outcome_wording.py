@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from published import published
 from scipy import stats
 from test_outcomes import near, run, table, text
@@ -150,3 +151,24 @@ def test_the_band_of_the_fit_is_not_promised_to_hold_for_clusters():
     data = published("birthwt").assign(clinic=lambda rows: np.arange(len(rows)) % 20)
     assert "The band does not allow for clusters" in text(data, "low ~ lwt", cluster="clinic")
     assert "The band does not allow" not in text(data, "low ~ lwt")
+
+
+def test_the_false_findings_beside_a_fuller_model_are_those_of_the_tests_own_df():
+    rng = np.random.default_rng(3)
+    data = pd.DataFrame({"plot": np.repeat(range(12), 20), "kind": list("abcde") * 48})
+    data["y"] = rng.negative_binomial(5, 5 / (5 + 10 * np.exp(rng.normal(0, 0.3, 12)[data["plot"]])))
+    safeguard = run(data, "y ~ kind + (1 | plot)", test="poisson")["safeguard"]
+    assert safeguard["kind"] == "spread_in_groups"
+    inflation = 1 + 10 / 5  # of the variance, in truth
+    assert safeguard["error_rate"] == pytest.approx(stats.chi2.sf(stats.chi2.isf(0.05, 4) / inflation, 4), abs=0.08)
+
+
+def test_the_false_findings_with_few_groups_are_those_of_the_tests_own_df():
+    """With large counts, Wald's test is that of the 12 groups' log means, with their variance divided by 12, not 8."""
+    rng = np.random.default_rng(4)
+    plot = np.repeat(range(12), 4)
+    data = pd.DataFrame({"plot": plot, "kind": np.array(list("abcd"))[plot % 4]})
+    data["y"] = rng.poisson(100 * np.exp(rng.normal(0, 0.5, 12)[plot]))
+    safeguard = run(data, "y ~ kind + (1 | plot)", test="poisson")["safeguard"]
+    assert safeguard["kind"] == "few_units"
+    assert safeguard["error_rate"] == near(stats.f.sf(stats.chi2.isf(0.05, 3) / 3 * 8 / 12, 3, 8))

@@ -106,3 +106,9 @@ def test_restarting_ids_and_a_covariate_are_explained():
     _, text = report(data, formula="y ~ age + arm * visit", subject="who", between="arm")
     assert "Each subject has one value of age" in text and "may start again at each level of arm" in text
     assert "unique only within each level of arm" in text.partition("Methods.")[2]
+
+
+def test_lines_beside_absorbed_effects_do_not_compare_groups_that_have_no_term():
+    """The gap between the lines would change with the origin of the number."""
+    result = lmreport.analyze(firms(), formula="invest ~ capital + capital:size", absorb=["firm"])
+    assert prose(result._repr_html_()).count("It does not show how invest itself differs by size.") == 2

@@ -231,11 +231,12 @@ def test_a_line_that_misses_the_origin_is_not_said_to_bend():
 
 
 @pytest.mark.parametrize(("formula", "has_several"), [("y ~ x", False), ("y ~ g + x", True)])
-def test_an_error_rate_among_several_tests_is_called_the_worst(formula, has_several):
+def test_an_error_rate_among_several_tests_is_not_called_the_worst(formula, has_several):
     data = growth().assign(y=lambda data: noise(60) * np.where(data.x == 9, 30, 1))
     text = text_of(data, formula)
     assert "would still be significant" in text
-    assert ("That is for the test that is most affected." in text) == has_several
+    assert ("Some of the tests can be further off than that" in text) == has_several
+    assert "most affected" not in text  # the whole model's test can be worse off than any term's
 
 
 @pytest.mark.parametrize("formula", ["y ~ x", "y ~ x + I(x^2)"])

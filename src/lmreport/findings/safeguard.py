@@ -39,7 +39,7 @@ class Compared(Record, frozen=True, kw_only=True):
     has_few_df: bool
     is_of_one_mean: bool
     is_too_strict: bool  # the test as written rejects too seldom, not too often
-    has_several: bool  # tests, of which the error rate is the worst
+    has_several: bool  # tests; the error rate is not known for those of a whole model, a curve or `versus`
     rated: Rated  # the test whose error rate the safeguard gives
 
 

@@ -79,7 +79,8 @@ def fit_within(design: Design, y: Floats, weights: Floats | None, scale: Scale, 
         if np.isin(design.columns_of(term), absorbed.explained).all():
             raise refusal(
                 f"'{term_name(term)}' follows from {names}, so once that is absorbed nothing is left to estimate it.",
-                "Remove the term. If it is the question, use 'cluster' in place of 'absorb'.",
+                f"Remove the term; `- {term_name(term)}` at the end of the formula keeps any interactions. "
+                "If it is the question, use 'cluster' in place of 'absorb'.",
                 "absorb",
                 reason="confounded",
             )

@@ -66,7 +66,7 @@ def error_rate_if_off(
     """
     tests = _tests(question, written)
     sets = [functions for functions, _ in tests]
-    ratios = [_variance_ratios(written.estimates, robust.estimates, functions) for functions in sets]
+    ratios = [variance_ratios(written.estimates, robust.estimates, functions) for functions in sets]
     if not sets or not (sizes := sizes_off(ratios)).is_any:
         return None
     probes = np.vstack(sets)
@@ -139,7 +139,7 @@ def sizes_off(ratios: list[Floats]) -> Sizes:
     return Sizes(np.stack(rates, axis=-1), np.repeat(np.arange(len(ratios)), [each.shape[-1] for each in ratios]))
 
 
-def _variance_ratios(written: Estimates, robust: Estimates, functions: Functions) -> Floats:
+def variance_ratios(written: Estimates, robust: Estimates, functions: Functions) -> Floats:
     """Of the robust variance to the model's own, along the functions' principal axes."""
     root = np.linalg.qr((functions @ written.covariance_root).T, mode="r")
     relative = np.linalg.lstsq(np.transpose(root), functions @ robust.covariance_root, rcond=None)[0]

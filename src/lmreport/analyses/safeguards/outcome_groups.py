@@ -173,8 +173,12 @@ def _gain(fit: OutcomeFit, fuller: OutcomeFit) -> float:
 
 def _few_groups(question: Question, fit: OutcomeFit) -> Sound | None:
     """Wald's z takes the variances for known, and maximum likelihood makes them too small."""
-    df = fewest_group_df(fit, np.vstack(tested_functions(question, fit)))
-    if math.isinf(df):
+    sizes = [(len(each), fewest_group_df(fit, each)) for each in tested_functions(question, fit)]
+    sizes = [(tested, df) for tested, df in sizes if math.isfinite(df)]
+
+    def rate(tested: int, df: float) -> float:
+        return f_tail(float(special.chdtri(tested, question.alpha)) / tested * df / (df + tested + 1), tested, df)
+
+    if not sizes or rate(1, min(df for _, df in sizes)) <= 1.4 * question.alpha:
         return None
-    rate = f_tail(float(special.chdtri(1, question.alpha)) * df / (df + 2), 1, df)
-    return Sound(kind="few_units", fit=with_group_df(fit), error_rate=rate) if rate > 1.4 * question.alpha else None
+    return Sound(kind="few_units", fit=with_group_df(fit), error_rate=max(rate(*size) for size in sizes))

@@ -78,8 +78,12 @@ def _has_many_rows(question: Question, fit: OutcomeFit) -> bool:
 def _few_rows(question: Question, fit: OutcomeFit) -> Sound | None:
     """θ is estimated from the same few rows, so the likelihood ratio is about N log(1 + F / df), as with a variance."""
     df = fit.spread_df
-    rejected_from = math.expm1(float(special.chdtri(1, question.alpha)) / (df + fit.basis.rank)) * df
-    rate = f_tail(rejected_from, 1, df)
-    if rate <= 1.4 * question.alpha:
+
+    def rate(tested: int) -> float:
+        critical = float(special.chdtri(tested, question.alpha))
+        return f_tail(math.expm1(critical / (df + fit.basis.rank)) * df / tested, tested, df)
+
+    if rate(1) <= 1.4 * question.alpha:
         return None
-    return Sound(kind="few_counts", fit=generalized_errors.scaled(fit), error_rate=rate)
+    worst = max((rate(len(each)) for each in tested_functions(question, fit)), default=rate(1))
+    return Sound(kind="few_counts", fit=generalized_errors.scaled(fit), error_rate=worst)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from lmreport.analyses.question import Question
-from lmreport.analyses.safeguards.evidence import CHANCE_OF_SMALL, rejection_rate, tested_functions
+from lmreport.analyses.safeguards.evidence import CHANCE_OF_SMALL, rejection_rate, tested_functions, variance_ratios
 from lmreport.arrays import Floats
 from lmreport.design.separate_variances import Split
 from lmreport.design.slopes import Slope
@@ -52,7 +52,11 @@ def widening(question: Question, base: Fit, fuller: Fit) -> float:
 
 
 def error_rate(question: Question, written: Fit, fuller: Fit) -> float:
-    return float(rejection_rate(np.array([widening(question, written, fuller) ** 2]), question.alpha))
+    """Of the test that is worst off. One of several df suffers more than any of its parts."""
+    ratios = [
+        variance_ratios(written.estimates, fuller.estimates, each) for each in tested_functions(question, written)
+    ]
+    return float(np.nanmax([rejection_rate(each, question.alpha) for each in ratios]))
 
 
 def squared_scores(slope: Slope, residuals: Floats) -> Floats:
