@@ -1,5 +1,7 @@
 """Sentences on contrasts, comparisons and scores stay true on awkward studies."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -26,7 +28,7 @@ def gain(**keys):
 @pytest.mark.parametrize(
     ("keys", "said"),
     [
-        ({"null_value": 0.5}, "significantly from 0.5 on the log scale"),
+        ({"null_value": 0.5}, "significantly different from 0.5 on the log scale"),
         ({"margin": 0.2}, "the margin of ±0.2 on the log scale"),
     ],
 )
@@ -123,3 +125,25 @@ def test_a_tiny_share_of_variance_is_not_called_zero():
     data = pd.DataFrame({"a": list("ppqq") * 4, "b": list("uv") * 8, "y": np.repeat([0.0, 10, 20, 30], 4)})
     data["y"] += 0.1 * (data.a == "q") + 30 * (data.b == "v")
     assert "partial η^2 < .001" in text_of(data, "y ~ a + b", as_written=True)
+
+
+def test_a_verdict_after_a_ratio_names_the_estimate_that_it_is_about():
+    data = arms().assign(y=lambda d: np.exp(0.5 * d.x) * d.y)
+    contrast = {"id": "scale", "of": {"x": "slope"}, "alternative": "less", "null_value": 1}
+    text = text_of(data, "log(y) ~ x", contrasts=[contrast])
+    slope = np.polyfit(data.x, np.log(data.y), 1)[0]
+    for verb in ("is", "was"):
+        told = re.search(rf"The estimate of ([\d.]+) {verb} significantly below 1 ", text)
+        assert float(told[1]) == pytest.approx(slope, abs=1e-3)
+    assert "This was significantly below 1" not in text
+    assert "is about the estimate on the log scale" in text
+
+
+@pytest.mark.parametrize(
+    ("language", "words"), [("en", "That leaves out “z”, which could not be compared."), ("zh", "不含无法比较的“z”")]
+)
+def test_an_order_by_letters_names_the_level_that_it_lacks(language, words):
+    data = arms().assign(y=lambda d: d.y + 9 * (d.site == "z"))
+    keys = {"test": "anova", "compare": [{"factor": "site", "letters": True}], "language": language}
+    assert text_of(data.query("arm == 'p' or site != 'z'"), "y ~ arm * site", **keys).count(words) == 2
+    assert words not in text_of(data, "y ~ arm * site", **keys)

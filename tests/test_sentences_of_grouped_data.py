@@ -239,3 +239,31 @@ def test_a_correction_for_few_groups_does_not_hide_unequal_variances():
         for keys in ({}, {"versus": "y ~ 1 + (1 | ward)"})
     ]
     assert cautions[0] and cautions[0] == cautions[1]
+
+
+@pytest.mark.parametrize("as_written", [False, True])
+def test_a_comparison_in_the_fuller_model_is_not_said_of_the_models_as_written(as_written):
+    port, row = np.divmod(np.arange(72), 12)
+    x = noise(72, 1)
+    y = noise(6, 2)[port] + 2 * noise(6, 3)[port] * x + 0.3 * (row % 2) + 0.2 * noise(72)
+    data = pd.DataFrame({"port": port, "x": x, "turn": np.where(row % 2, "night", "day"), "y": y})
+    text = text_of(data, "y ~ x + turn + (1 | port)", versus="y ~ x + (1 | port)", as_written=as_written)
+    assert text.count("With the random effects of both extended, the model fit") == (0 if as_written else 2)
+    assert ("both had the extended random effects" in text) is not as_written
+    assert "The model fitted significantly better" not in text
+
+
+@pytest.mark.parametrize(("formula", "pools_visits"), [("y ~ arm", True), ("y ~ time", False)])
+def test_an_mmrm_says_when_its_summary_counts_rows(formula, pools_visits):
+    keys = {"test": "mmrm", "subject": "person", "occasion": "time", "individuals": False}
+    text = text_of(visits(), formula, **keys)
+    assert ("counts rows, and SE ignores how they are grouped" in text) is pools_visits
+    assert ("each group’s own 95% confidence" in text) is not pools_visits
+
+
+def test_z_has_only_the_cases_that_the_table_of_x_shows():
+    data = visits().assign(x=np.tile([1, 1, 1, 1, 1, 1, 1, 9], 6))  # its three quartiles are one case
+    lines = text_of(data, "y ~ x + (1 | person)").splitlines()
+    start = next(k for k, line in enumerate(lines) if "Rows of the design matrix" in line)
+    x_rows = [line for line in lines[start : start + 6] if line.strip("| ").endswith("| 1 | 1")]
+    assert len([line for line in lines if line.lstrip("| ").startswith("#1 | 1 | 0")]) == len(x_rows) == 1

@@ -20,6 +20,7 @@ class Claim(Record, frozen=True, kw_only=True):
     percent: AsTyped  # the interval's level
     lies_outside: bool  # the whole interval is beyond the margin
     is_against_one: bool  # its ratio is tested against 1
+    is_against_logged: bool  # a ratio is told, but the estimate is tested against a value on the log scale
     names_ratio: bool  # as an odds ratio, say, and not just as a factor
     is_extrapolation: bool = False
 
@@ -38,6 +39,7 @@ def claim(finding: Finding, of: Quantity, alpha: float) -> Claim:
         percent=100 * (1 - alpha * (2 if test == "equivalence" else 1)),
         lies_outside=test == "equivalence" and (is_too_low or is_too_high),
         is_against_one=bool(finding.ratio) and of.is_comparison and test != "equivalence" and not finding.null_value,
+        is_against_logged=bool(finding.ratio) and test in ("against_value", "above", "below"),
         names_ratio=of.is_plain_difference or (form == "rate" and of.measure != "mean"),
     )
 

@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Literal
 
-from lmreport.findings import structure
+from lmreport.findings import design_rows, structure
 from lmreport.results.analysis import Analysis
 from lmreport.results.digits import Digits
 from lmreport.results.mixed import Grouping, GroupingPair
@@ -88,7 +88,7 @@ def decide(analysis: Analysis, alpha: float) -> Mixed:
         draws_all_groups=len(analysis.exhibits.clusters) == random.groupings[0].n_groups,
         draws_cells=0 < len(analysis.observed.groups) <= _MOST_CELLS_DRAWN,
         z_columns=_z_columns(analysis),
-        z_rows=_z_rows(analysis),
+        z_rows=_z_rows(analysis, alpha),
         beside_least_squares=_beside_least_squares(analysis),
         largest_covariance=max(map(max, analysis.exhibits.covariance)),
     )
@@ -131,11 +131,14 @@ def _z_columns(analysis: Analysis) -> list[ZColumn]:
     return [ZColumn(group=group, effect=effect) for group, effect in zip(z.column_groups, z.columns, strict=True)]
 
 
-def _z_rows(analysis: Analysis) -> list[ZRow]:
+def _z_rows(analysis: Analysis, alpha: float) -> list[ZRow]:
     """The same cases, once in each of two groups."""
     z = analysis.exhibits.random_design
     assert z
-    return [ZRow(group=group, values=values) for group, values in zip(z.levels, z.values, strict=True)]
+    shown = {row.place for row in design_rows.decide(analysis, alpha).rows}  # the table of X gives equal cases once
+    each = z.levels.count(z.levels[0])
+    rows = enumerate(zip(z.levels, z.values, strict=True))
+    return [ZRow(group=group, values=values) for k, (group, values) in rows if k % each in shown]
 
 
 def _beside_least_squares(analysis: Analysis) -> Coefficient | None:
