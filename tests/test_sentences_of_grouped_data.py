@@ -267,3 +267,15 @@ def test_z_has_only_the_cases_that_the_table_of_x_shows():
     start = next(k for k, line in enumerate(lines) if "Rows of the design matrix" in line)
     x_rows = [line for line in lines[start : start + 6] if line.strip("| ").endswith("| 1 | 1")]
     assert len([line for line in lines if line.lstrip("| ").startswith("#1 | 1 | 0")]) == len(x_rows) == 1
+
+
+def test_type_one_of_repeated_measures_says_that_covariates_come_first():
+    person = np.arange(48) // 4
+    age = np.where(person < 6, 0, 3) + noise(12, 5)[person]
+    data = visits().assign(age=age, y=2 * age + noise(48))
+    means = data.y.to_numpy().reshape(12, 4).mean(axis=1)
+    assert stats.ttest_ind(means[:6], means[6:]).pvalue < 0.01  # arm, entered first as the formula has it
+    keys = {"test": "repeated-anova", "subject": "person"}
+    assert "Type I here takes covariates before factors" in text_of(data, "y ~ time * arm + age", **keys)
+    assert "Covariates were entered before factors" in text_of(data, "y ~ time * arm + age", sum_of_squares=1, **keys)
+    assert "before factors" not in text_of(data, "y ~ time * arm", **keys)

@@ -44,6 +44,7 @@ class TypeOfTests(Record, frozen=True, kw_only=True):
     # Types I and II take their hypotheses from the design alone. Where rows are correlated, two fits test others.
     is_by_design: bool
     refits_may_differ: bool
+    has_covariates_first: bool  # Type I is used or compared with, in an order that need not be the formula's
     has_rivals: bool  # other programs print this table by default
 
 
@@ -110,6 +111,8 @@ def _type_of_tests(analysis: Analysis, alpha: float) -> TypeOfTests:
     compared = [] if analysis.model.curves else list(dict.fromkeys(other.numeral for _, other in others))
     is_by_design = analysis.setup.test in ("mixed", "mmrm")
     speaks_of_others = bool(changed or compared) and structure.has_interactions(analysis)
+    has_covariates = bool(structure.numbers_among(analysis, analysis.setup.predictors))
+    tells_sequential = used == "1" or any(other.numeral == structure.NUMERALS["1"] for _, other in others)
     return TypeOfTests(
         kind="sequential" if used == "1" else "hierarchical" if used == "2" else "marginal",
         numeral=structure.NUMERALS[used],
@@ -126,6 +129,7 @@ def _type_of_tests(analysis: Analysis, alpha: float) -> TypeOfTests:
         compared=compared,
         is_by_design=is_by_design,
         refits_may_differ=is_by_design and (used != "3" or speaks_of_others),
+        has_covariates_first=analysis.setup.test == "repeated-anova" and has_covariates and tells_sequential,
         has_rivals=analysis.setup.test not in ("mixed", "mmrm", "repeated-anova") and not structure.is_robust(analysis),
     )
 
