@@ -267,3 +267,13 @@ def test_row_order_units_and_labels_change_no_conclusion(study, seed, unit):
 def test_the_report_sets_both_tests_side_by_side(make, keys, language):
     text = prose(lmreport.analyze(make(), language=language, **keys)._repr_html_())
     assert {"en": "Why the test as written is in doubt", "zh": "原定检验为何存疑"}[language] in text
+
+
+@pytest.mark.parametrize(("treatments", "blocks"), [(3, 3), (3, 4), (4, 3)])
+def test_comparisons_in_small_blocks_seldom_show_unequal_variances_that_are_not_there(treatments, blocks):
+    """The rule allows 12% by chance, and 80 trials add a standard error of 4 points."""
+    rng = np.random.default_rng(3)
+    plan = pd.DataFrame([(f"t{i}", f"b{j}") for i in range(treatments) for j in range(blocks)], columns=["t", "b"])
+    keys = {"formula": "y ~ t + b", "test": "anova", "compare": ["t"]}
+    taken = ["safeguard" in analysed(plan.assign(y=rng.normal(size=len(plan))), **keys) for _ in range(80)]
+    assert np.mean(taken) < 0.24

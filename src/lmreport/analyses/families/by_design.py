@@ -124,7 +124,9 @@ class SharedDesign(Struct, frozen=True, kw_only=True, dict=True):
         some = sizes.is_any
         ratios = relative @ self._probes**2
         probe_df = np.broadcast_to(self._probe_df, ratios.shape)[some]
-        chances = evidence.chances(ratios[some], np.full(probe_df.shape, df), probe_df, shapes(residuals[some])[1])
+        heaviest = np.broadcast_to(self._heaviest, ratios.shape)[some]
+        kurtosis = shapes(residuals[some])[1]
+        chances = evidence.chances(ratios[some], np.full(probe_df.shape, df), probe_df, kurtosis, heaviest)
         small, large = sizes.of(some).shown(*chances)
         is_shown[some] = (small | large).any(axis=-1)
         return is_shown
@@ -142,6 +144,11 @@ class SharedDesign(Struct, frozen=True, kw_only=True, dict=True):
         """The loadings of each probed function on its own."""
         functions = np.concatenate(self.probed, axis=-1)
         return np.asarray(self.basis @ (functions / np.linalg.norm(functions, axis=-2, keepdims=True)))
+
+    @cached_property
+    def _heaviest(self) -> Floats:
+        """As SandwichDf has it for one fit."""
+        return np.asarray(np.max(self._probes**2 / (1 - self._leverage)[..., None], axis=-2, keepdims=True))
 
     @cached_property
     def _probe_df(self) -> Floats:

@@ -24,6 +24,7 @@ CHANCE_OF_SMALL, _CHANCE_OF_LARGE = 0.11, 0.01
 _TOO_OFTEN = 0.065  # at α = .05, for a rate that follows from the design, and so needs no allowance for chance
 _MOST_PROBES = 200
 _KNOWN_VARIANCE = 1e9  # df
+_FEW_DF = 30  # with more, a ratio of variances stays far from its ceiling
 
 
 def tested_functions(question: Question, fit: Fit) -> list[Functions]:
@@ -161,13 +162,20 @@ def _chances_of(written: Fit, robust: Fit, probes: Functions) -> tuple[Floats, F
     residuals = written.residuals()
     kurtosis = np.asarray(shape(residuals.scaled)[1] if residuals else 0.0)
     df = [fit.estimates.df.of_each(probes) for fit in (written, robust)]
-    return chances(variances[0] / variances[1], df[0], df[1], kurtosis)
+    heaviest = np.zeros(len(probes))
+    if robust.errors.method == "hc2" and (df[0] <= _FEW_DF).any() and isinstance(robust.estimates.df, SandwichDf):
+        heaviest = robust.estimates.df.heaviest(probes)
+    return chances(variances[0] / variances[1], df[0], df[1], kurtosis, heaviest)
 
 
-def chances(ratio: Floats, own_df: Floats, robust_df: Floats, kurtosis: Floats) -> tuple[Floats, Floats]:
+def chances(
+    ratio: Floats, own_df: Floats, robust_df: Floats, kurtosis: Floats, heaviest: Floats
+) -> tuple[Floats, Floats]:
     """That some function's ratio of variances is so large, or so small, where the model's own errors are right.
 
     The robust variance uses a part of the df of the pooled one, so their ratio is a multiple of a beta variable.
+    Where residuals overlap, as in blocks, the ratio reaches beyond that variable's end: up to the own df times the
+    `heaviest` weight of a row. Its upper tail is then that of a beta variable with the same mean and variance.
     """
     whole = np.minimum(own_df, _KNOWN_VARIANCE)
     part = np.minimum(robust_df, 0.9 * whole)
@@ -176,6 +184,8 @@ def chances(ratio: Floats, own_df: Floats, robust_df: Floats, kurtosis: Floats) 
     heaviness = 1 + np.where(kurtosis > 0, kurtosis / 2, 0)[..., None]
     steps = np.diff(np.sort(np.round(np.log(ratio), 6), axis=-1), axis=-1)
     distinct = 1 + np.count_nonzero(steps, axis=-1, keepdims=True)
-    upper = special.betaincc(part / 2, (whole - part) / 2, share)
+    ceiling = np.maximum(whole / part, np.where(whole <= _FEW_DF, whole * heaviest, 0))
+    size = (whole / 2 + 1) * (ceiling - 1) / (whole / part - 1) - 1  # the sum of the two shapes
+    upper = special.betaincc(size / ceiling, size - size / ceiling, np.minimum(ratio / ceiling, 1))
     lower = special.betainc(part / 2 / heaviness, (whole - part) / 2 / heaviness, share)
     return np.asarray(distinct * upper), np.asarray(distinct * lower)

@@ -89,6 +89,15 @@ class SandwichDf:
         whole = directions if self.gram is None else directions @ self.gram[:rank, :rank]
         return np.asarray(seen / np.maximum((whole * directions).sum(axis=1), np.finfo(float).tiny))
 
+    def heaviest(self, functions: Floats) -> Floats:
+        """The largest weight of a block's squared residual in each function's variance, over that variance's mean."""
+        directions = self._unit_directions(functions)
+        most = np.zeros(len(functions))
+        for batch in self.batches():
+            weights = np.sum((batch.stretch[..., None] * _loadings(batch, directions.T)) ** 2, axis=1)
+            most = np.maximum(most, weights.max(axis=0))
+        return np.asarray(most / np.maximum(self._sums(directions)[0], FITTED_EXACTLY**2))
+
     def _unit_directions(self, functions: Floats) -> Floats:
         directions = functions @ self.bread
         lengths = np.linalg.norm(directions, axis=1, keepdims=True)
