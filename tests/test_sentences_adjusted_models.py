@@ -200,3 +200,34 @@ def test_groups_that_share_no_value_of_the_covariate_are_compared_by_the_model_a
 def test_curved_residuals_are_no_proof_of_a_wrong_model():
     text = text_of(two_factors().assign(y=lambda d: d.y + 3 * d.x**2), "y ~ x")
     assert "so the model may miss part of the relationship" in text
+
+
+def apart_in_x():
+    return two_factors().assign(x=lambda d: d.x + 10 * (d.a == "q"), id=np.arange(48) % 16)
+
+
+@pytest.mark.parametrize(
+    ("formula", "keys", "is_said"),
+    [
+        ("y ~ a + x", {"test": "regression"}, True),
+        ("y ~ a + x", {"test": "regression", "focus": "a"}, True),
+        ("y ~ a + x", {"test": "regression", "focus": "x"}, False),  # a is only a control
+        ("y ~ a + x", {"test": "regression", "focus": "x", "compare": "a"}, True),
+        ("y ~ a + x + (1 | id)", {}, True),
+        ("y ~ a * b + x", {"test": "mmrm", "subject": "id", "occasion": "b"}, True),
+    ],
+)
+def test_every_linear_model_says_when_its_groups_do_not_overlap(formula, keys, is_said):
+    data = apart_in_x() if "(" in formula or "subject" in keys else apart_in_x().drop(columns="id")
+    first_page, *_, paper = text_of(data, formula, **keys).split("Results.")
+    assert ("do not overlap in x" in first_page) == ("do not overlap in x" in paper) == is_said
+
+
+def test_a_subjects_covariate_counts_once_toward_the_chance_of_no_overlap():
+    data = two_factors().assign(id=np.arange(48) % 6, x=lambda d: d.id + 10 * (d.a == "q"))
+    assert "do not overlap" not in text_of(data, "y ~ a + x + (1 | id)")  # 3 and 3 lie apart in 2 of 20 orders
+
+
+def test_no_factor_is_supposed_to_change_a_covariate():
+    text = text_of(two_factors().rename(columns={"a": "sex", "x": "age"}), "y ~ sex + age")
+    assert "The model holds age equal between groups." in text and "can itself change" not in text

@@ -9,7 +9,6 @@ from lmreport.analyses.model_based import regression
 from lmreport.analyses.model_based.sandwich import too_few_clusters, with_sandwich
 from lmreport.analyses.model_based.sums_of_squares import least_squares_terms, model_comparisons
 from lmreport.analyses.parts.any_model import analysis_of, perfect_fit
-from lmreport.analyses.parts.cautions import of_overlap
 from lmreport.analyses.parts.lack_of_fit import with_lack_of_fit
 from lmreport.analyses.parts.lead import focus_term
 from lmreport.analyses.parts.model_tables import overall_test
@@ -56,7 +55,6 @@ def run(question: Question) -> Analysis:
         analysis,
         headline=overall_test(fit, alpha) if is_one_way else None,
         focus=focus_on(main, alpha),
-        cautions=[*analysis.cautions, *of_overlap(design)],
         routes=model_comparisons(question, fit, table.terms),
     )
     sound = sound_least_squares(question, fit)

@@ -4,6 +4,7 @@ from lmreport.analyses.parts import cautions, describe, findings, pictures
 from lmreport.analyses.parts.answers import answers
 from lmreport.analyses.parts.lead_picture import with_lead_picture
 from lmreport.analyses.parts.model_tables import examined, overall_test, t_test_of
+from lmreport.analyses.parts.no_overlap import of_overlap
 from lmreport.analyses.parts.term_table import TermTable
 from lmreport.analyses.question import Question
 from lmreport.copying import replace
@@ -14,6 +15,7 @@ from lmreport.results.exhibits import Exhibits
 from lmreport.results.findings import Caution
 
 _NO_TERMS = TermTable()
+_WITH_COVARIATES = ("ancova", "regression", "mixed", "mmrm")
 
 
 def analysis_of(
@@ -27,6 +29,7 @@ def analysis_of(
         cells = describe.cells(factors, fit.response, alpha)
     drawn = pictures.of_cells(fit, cells, alpha) if cells else Exhibits()
     drawn = with_lead_picture(drawn, question, fit)
+    apart = of_overlap(question, fit.design) if family in _WITH_COVARIATES else []
     return Analysis(
         setup=describe.setup(question, **table.settings),
         family=family,
@@ -34,7 +37,7 @@ def analysis_of(
             *findings.of_terms(table.terms, table.curves, fit.errors.method, alpha),
             *findings.of_versus(answered.versus, fit.errors.method, alpha),
         ],
-        cautions=[*model.cautions, *cautions.of_answers(answered)],
+        cautions=[*model.cautions, *cautions.of_answers(answered), *apart],
         effect_sizes=table.effect_sizes,
         model=replace(model.tables, terms=table.terms, curves=table.curves),
         answers=answered,
