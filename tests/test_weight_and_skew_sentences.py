@@ -32,7 +32,7 @@ def test_the_residual_sd_is_given_at_the_mean_weight():
 def test_gauss_markov_is_not_claimed_where_the_variances_differ():
     x = noise(200, 1)
     text = text_of(pd.DataFrame({"x": x, "z": noise(200, 2), "y": noise(200) * x**2}), "y ~ x + z")
-    assert "which does not hold for these data" in text
+    assert "which may not hold for these data" in text
     assert "Gauss–Markov" not in text
 
 
@@ -80,3 +80,23 @@ def test_the_signed_rank_results_count_the_values_once():
 def test_an_axis_of_years_has_no_commas():
     assert "1800" in numeric([[1790, 2000]]).labels
     assert "2,000" in numeric([[0, 3000]]).labels
+
+
+def test_weight_one_does_not_pass_for_typical_where_the_weights_vary_widely():
+    x = np.repeat([0.5, 1, 5, 10, 50, 100], 3)
+    data = pd.DataFrame({"x": x, "y": x * (1 + noise(18) / 25), "w": x**-2})  # the mean weight is 0.84
+    text = text_of(data, "y ~ 0 + x", weights="w", predict=[{"x": 75}])
+    assert text.count("A lower weight would widen it") == text.count("weights in the data run from 0.0001 to 4.") == 2
+
+
+def test_skew_that_outlasts_a_root_is_not_sent_back_to_the_raw_scale():
+    data = pd.DataFrame({"x": noise(40, 1), "z": noise(40, 2), "y": np.exp(3 * noise(40))})
+    assert stats.skew(data.y) > stats.skew(np.sqrt(data.y)) > 1
+    text = text_of(data, "sqrt(y) ~ x + z")
+    assert "Another transformation of the outcome may" in text and "or none" not in text
+
+
+def test_the_safeguards_lenient_rule_is_not_called_more_than_chance():
+    x = np.linspace(-2, 2, 60)
+    text = text_of(pd.DataFrame({"x": x, "z": noise(60, 2), "y": noise(60) * x**2}), "y ~ x + z")
+    assert "by enough to put the usual test in doubt" in text and "more than chance" not in text

@@ -60,6 +60,8 @@ class LinearFit(Fit):
         mean_weight = ABSENT if solution.weights is None else float(solution.weights.mean())
         return FitSummary(
             sigma=solution.sigma,
+            least_weight=ABSENT if solution.weights is None else float(solution.weights.min()),
+            greatest_weight=ABSENT if solution.weights is None else float(solution.weights.max()),
             mean_weight=mean_weight,
             sigma_at_mean_weight=ABSENT if solution.weights is None else solution.sigma / math.sqrt(mean_weight),
             r_squared=solution.model_ss / total,

@@ -87,6 +87,8 @@ class FitSummary(Record, frozen=True, kw_only=True):
     singular: bool
     rank: int
     has_intercept: bool
+    least_weight: Observation = ABSENT
+    greatest_weight: Observation = ABSENT
     mean_weight: float = ABSENT
     sigma_at_mean_weight: float = ABSENT
     model_df: Annotated[int, Digits.DF] = 0

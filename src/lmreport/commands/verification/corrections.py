@@ -217,8 +217,8 @@ CORRECTIONS: tuple[Correction, ...] = (
     ),
     Correction(
         release="0.2.0",
-        sentence="A weighted fit has its mean weight, and the residual SD at that weight.",
-        fields=("fit.mean_weight", "fit.sigma_at_mean_weight"),
+        sentence="A weighted fit has the range and the mean of its weights, and the residual SD at that mean.",
+        fields=("fit.least_weight", "fit.greatest_weight", "fit.mean_weight", "fit.sigma_at_mean_weight"),
         changes=("added",),
     ),
     Correction(
@@ -248,7 +248,7 @@ CORRECTIONS: tuple[Correction, ...] = (
     ),
     Correction(
         release="0.2.0",
-        sentence="An ANCOVA whose groups do not overlap in a covariate gets a caution.",
+        sentence="A linear model whose groups do not overlap in a covariate gets a caution.",
         fields=("cautions.no_overlap", "cautions.no_overlap.**"),
         changes=("added",),
     ),
