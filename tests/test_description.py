@@ -224,3 +224,11 @@ def test_the_files_hold_numbers_and_named_values(tmp_path):
     assert [table[-1][name] for name in ("Category", "Group", "Count")] == ["z", "b", "1"]
     assert "42.6~(8.2)" in files["tables/a1-description.tex"].decode()
     assert "{a1.summaries.age-in-a.mean}{42.6}" in files["values.tex"].decode()
+
+
+def test_the_methods_count_the_people_who_are_left(tmp_path):
+    data = {"patient": list("aabbccddeeffgg"), "arm": [*"xxxxxxyyyyyy", None, None]}
+    pd.DataFrame(data | {"age": np.repeat([31, 45, 38, 52, 47, 40, 58], 2)}).to_csv(tmp_path / "d.csv", index=False)
+    entry = {"test": "describe", "formula": "~ age", "by": "arm", "subject": "patient"}
+    page = files_of(write_spec(tmp_path / "s.yaml", "d.csv", [entry]), "html")["s.html"].decode()
+    assert "The description rests on 12 observations of 6 patients." in readable(page)
