@@ -61,6 +61,12 @@ def test_a_flat_outcome_is_not_called_curved_for_lack_of_an_intercept(data):
     assert "Its departure from a straight line through the origin was significant" in text
 
 
+def test_a_parabola_is_not_said_to_allow_a_straight_line(data):
+    text = text_of(data.assign(y=data.x**2 + data.level - 50), formula="y ~ 0 + x + I(x^2)")
+    assert "might still fit" not in text
+    assert "This test does not judge a straight line with an intercept." in text
+
+
 def test_a_factor_in_place_of_the_intercept_frees_the_curve(data):
     assert "(the whole curve)" in text_of(data, formula="level ~ 0 + arm + x + I(x^2)")
 
