@@ -1,5 +1,7 @@
 """What the Methods, the Results and the tables of a paper say where subsets, pairs or models are not all alike."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -53,6 +55,15 @@ def test_a_simulated_p_value_is_marked_beside_its_statistic():
     data = pd.DataFrame({"site": np.repeat(list("abcdefgh"), 4), "x": noise(32, 1), "y": noise(32), "z": noise(32, 2)})
     text = text_of(data, "outcome ~ x", outcomes=["y", "z"], split="site")
     assert "† The p value comes from simulated studies" in text
+
+
+def test_a_simulated_p_value_of_one_outcome_is_called_so_in_its_sentences():
+    data = pd.DataFrame({"site": np.repeat(list("abcdefgh"), 4), "x": noise(32, 1), "y": noise(32)})
+    text = text_of(data, "y ~ x", split="site")
+    for lead in ("between", "across"):
+        assert re.search(rf"significantly {lead} the sites, F\(7, [\d.]+\) = [\d.]+, simulated p ", text)
+    assert "Because of the small size of one or more subsets, its p value came from simulated studies." in text
+    assert "simulated p" not in text_of(three_groups_in_sites().query("g != 'p'"), "y ~ g", split="site")
 
 
 def test_a_subset_that_lacks_a_level_is_named():
