@@ -54,7 +54,7 @@ def test_a_row_number_says_that_it_counts_the_header():
     spec = Spec.model_validate({"data": {"path": "airquality.csv"}, "analyses": entries})
     text = readable(fill(Source("air", spec, estimate(spec, ROOT / "tests/data/airquality.csv"))).body)
     assert "Caution. Row 118 of the data (counting the header)" in text  # the 117th day, with 168 ppb
-    assert re.search(r"row is number \d+ \(counting the header\)", text)
+    assert re.search(r"reached at row \d+ \(counting the header\)", text)
     assert "row numbers count from the top, header included" in text
     assert "header" not in text_of(published("airquality"), formula="Ozone ~ Wind")
 
