@@ -67,6 +67,11 @@ def test_a_parabola_is_not_said_to_allow_a_straight_line(data):
     assert "This test does not judge a straight line with an intercept." in text
 
 
+def test_the_slope_of_a_dummy_is_drawn_over_its_whole_step(data):
+    text = text_of(data.assign(new=(data.arm == "new").astype(int)), formula="level ~ new + x", test="regression")
+    assert "Over a step of 1 to the right" in text
+
+
 def test_a_factor_in_place_of_the_intercept_frees_the_curve(data):
     assert "(the whole curve)" in text_of(data, formula="level ~ 0 + arm + x + I(x^2)")
 

@@ -66,6 +66,8 @@ def _lines(analysis: Analysis, scatter: Scatter) -> Lines:
 
 def _round_step(values: Sequence[float]) -> float:
     """A round number near a fifth of the values' range."""
+    if set(values) == {0, 1}:  # a part of a dummy's step stands for no case
+        return 1.0
     fifth = (max(values) - min(values)) / 5 or 1.0
     unit = 10.0 ** math.floor(math.log10(fifth))
     return unit * max(size for size in (1, 2, 5) if size * unit <= fifth * 1.001)
