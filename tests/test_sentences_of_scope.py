@@ -101,4 +101,4 @@ def test_a_tiny_share_of_variance_is_not_zero_in_the_table():
 def test_the_chinese_row_number_keeps_its_note_outside():
     x = noise(60, 1)
     text = text_of(pd.DataFrame({"x": x, "y": (x + noise(60) > 0).astype(int)}), "y ~ x", language="zh", detail="brief")
-    assert "其行号为" in text
+    assert "所在行号为" in text
