@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from published import published
-from scipy import stats
+from scipy import optimize, special, stats
 from test_outcomes import near, run, table, text
 
 
@@ -173,3 +173,59 @@ def test_the_false_findings_with_few_groups_are_those_of_the_tests_own_df():
     safeguard = run(data, "y ~ kind + (1 | plot)", test="poisson")["safeguard"]
     assert safeguard["kind"] == "few_units"
     assert safeguard["error_rate"] == near(stats.f.sf(stats.chi2.isf(0.05, 3) / 3 * 8 / 12, 3, 8))
+
+
+def test_clustered_ratings_have_their_proportional_odds_tested():
+    rng = np.random.default_rng(5)
+    site = np.repeat(range(16), 25)
+    arm = (site < 8).astype(float)
+    y = np.digitize(rng.normal(0, 0.4, 16)[site] + rng.logistic(size=400) * (1 + 2 * arm), [-1, 1])
+
+    def shares(free):
+        """With an intercept and a slope for each cut."""
+        below = special.expit(free[:2, None] - free[2:, None] * arm)
+        return np.diff(below, axis=0, prepend=0, append=1)
+
+    def loss(tied):
+        return -np.log(shares(tied[[0, 1, 2, 2]])[y, range(400)]).sum()
+
+    best = optimize.minimize(loss, [-1, 1, 0], method="Nelder-Mead", options={"xatol": 1e-9}).x[[0, 1, 2, 2]]
+    scores = np.array([np.log(shares(best + step) / shares(best - step)) / 2e-6 for step in 1e-6 * np.eye(4)])
+    information = np.einsum("aki,bki,ki->ab", scores, scores, shares(best))
+    pulls = np.array([0, 0, 1, -1]) @ np.linalg.solve(information, scores[:, y, range(400)])
+    data = pd.DataFrame({"site": site, "arm": np.where(arm, "b", "a"), "y": y})
+    result = run(data, "y ~ arm", test="ordinal", cluster="site")
+    assert result["checks"]["p_proportional_odds"] == near(stats.ttest_1samp(np.bincount(site, pulls), 0).pvalue, 1e-3)
+    assert "A score test spoke against proportional odds" in text(data, "y ~ arm", test="ordinal", cluster="site")
+
+
+def test_a_listed_level_without_cases_is_named():
+    data = pd.DataFrame({"arm": list("aaaabbbb"), "y": ["none", "mild", "bad", "worst"] * 2})
+    data["n"] = [9, 8, 7, 0, 5, 8, 12, 0]
+    levels = {"y": {"levels": ["none", "mild", "fair", "bad", "worst"]}}
+    told = text(data, "y ~ arm", count="n", variables=levels)
+    assert "No analysed case had y “fair” or “worst”, so the model had only the other 3 levels" in told
+    assert "The model uses them all" not in told
+    assert "No analysed case" not in text(data, "y ~ arm", variables={"y": {"levels": list(data.y[:4])}})
+
+
+def test_overdispersed_shares_tell_rows_from_cases_and_name_the_scaling():
+    dead = [2, 14, 6, 11, 3, 18, 9, 17, 12, None]
+    data = pd.DataFrame({"arm": list("aaaaabbbbb"), "dead": dead, "n": 20})
+    told = text(data, "cbind(dead, n - dead) ~ arm")
+    assert "We analysed 180 cases in 9 rows of counts" in told
+    assert "We excluded 1 of 10 rows of counts" in told
+    assert "The 9 rows of counts must be independent" in told
+    assert "come from the profile likelihood, scaled by the dispersion" in told
+    assert "the likelihood-ratio test would not reject" not in told
+    as_written = text(data, "cbind(dead, n - dead) ~ arm", as_written=True)
+    assert "The 180 cases must be independent" in as_written
+    assert "profile likelihood, scaled" not in as_written
+
+
+def test_a_sandwich_on_separated_rows_is_not_called_robust_throughout():
+    data = table(24, 0, 20, 4).assign(site=np.arange(48) % 12)
+    told = text(data, "y ~ arm", cluster="site")
+    assert told.count("their part of the variance is the model’s own") == 2
+    assert "a Wald test can miss such an effect" in told.partition("Results.")[2]
+    assert "is not robust" not in text(data, "y ~ arm")

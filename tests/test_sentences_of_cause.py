@@ -42,7 +42,10 @@ def test_the_level_too_rare_to_test_proportional_odds_is_named(language, words):
 
 def test_proportional_odds_are_tested_with_enough_independent_cases():
     assert "is not made" not in text_of(ratings(10), "y ~ x + z", test="ordinal")
-    assert "needs independent rows, so" in text_of(ratings(10), "y ~ x + z", test="ordinal", cluster="site")
+    assert "needs independent rows, so" in text_of(ratings(10), "y ~ x + z + (1 | site)", test="ordinal")
+    assert "That test allows for the clusters" in text_of(ratings(10), "y ~ x + z", test="ordinal", cluster="site")
+    few = ratings(10).assign(site=np.arange(80) % 6)
+    assert "the clusters are too few for it" in text_of(few, "y ~ x + z", test="ordinal", cluster="site")
 
 
 def test_the_worked_sandwich_takes_the_coefficient_whose_usual_error_misleads():

@@ -18,6 +18,7 @@ class Outcome(Struct, frozen=True, kw_only=True, dict=True):
     frequencies: Floats | None = None
     offset: Floats | None = None
     levels: Sequence[str] = ()
+    unused_levels: Sequence[str] = ()  # listed in the spec, but without a case
     empty_rows: int = 0  # they stand for no case, and are not among these
 
     @property

@@ -4,6 +4,7 @@ import math
 from typing import Literal
 
 from lmreport.findings import structure
+from lmreport.findings.data import has_rows_of_trials
 from lmreport.findings.errors import ROBUST
 from lmreport.results.analysis import Analysis
 from lmreport.results.findings import Finding
@@ -39,6 +40,8 @@ class OutcomeModel(Record, frozen=True, kw_only=True):
     has_other_estimates: bool  # the findings are those of another fit
     compares_penalized: bool  # by Wald's tests, where the terms have the penalized likelihood's
     is_wald_on_separated: bool  # whose standard errors then come mostly from the penalty
+    is_sandwich_on_separated: bool  # those rows keep the model's variance
+    doubts_null_finding: bool  # by Wald's test on separated data
     has_own_sandwich: bool  # which the shared sentences do not know
     tells_basis: bool
     has_other_columns: bool
@@ -48,12 +51,14 @@ class OutcomeModel(Record, frozen=True, kw_only=True):
     tells_df_rule: bool  # which the safeguard's own sentence does not
     method: str  # of the findings, as a macro is named
     is_by_likelihood: bool  # their intervals are profiled
+    is_scaled: bool  # and that likelihood is divided by the dispersion
     has_df: bool  # its tests as written are t and F
     type_numeral: str
     has_several_terms: bool
     is_through_origin: bool  # nothing takes the place of the intercept
     is_poisson_limit: bool  # a negative binomial's θ is infinite
     has_several_cases: bool  # in a row
+    has_rows_of_trials: bool  # by cbind(…)
     lists_levels: bool  # of an ordered response, in tables
     draws_levels: bool
     has_numbers: bool
@@ -93,6 +98,7 @@ def decide(analysis: Analysis, alpha: float) -> OutcomeModel:
     sound = tables.sound_model if safeguard and safeguard.is_applied else None
     profiles_coefficients = is_penalized and written.endswith("likelihood-ratio")
     is_by_penalty = method == "penalized-likelihood-ratio"
+    is_wald_on_separated = bool(response.separated_rows) and not method.endswith("likelihood-ratio")
     return OutcomeModel(
         kind=_KINDS.get(setup.test, "negative_binomial"),
         measure="probability" if is_probability(analysis) else "rate" if response.offsets else "mean_count",
@@ -108,7 +114,9 @@ def decide(analysis: Analysis, alpha: float) -> OutcomeModel:
         replaces_coefficients=bool(sound) and not (profiles_coefficients and is_by_penalty),
         has_other_estimates=bool(safeguard and sound and (safeguard.formula or sound.is_penalized != is_penalized)),
         compares_penalized=is_by_penalty,
-        is_wald_on_separated=bool(response.separated_rows) and not method.endswith("likelihood-ratio"),
+        is_wald_on_separated=is_wald_on_separated,
+        is_sandwich_on_separated=is_wald_on_separated and method in (*ROBUST, "cluster-sandwich"),
+        doubts_null_finding=is_wald_on_separated and not all(each.significant for each in analysis.findings),
         has_own_sandwich=written == "cluster-sandwich",
         tells_basis=method == written and method not in ROBUST,
         has_other_columns=len(columns) > 1,
@@ -118,12 +126,14 @@ def decide(analysis: Analysis, alpha: float) -> OutcomeModel:
         tells_df_rule=method == "between-within" and not (safeguard and safeguard.kind == "few_units"),
         method=method.replace("-", "_"),
         is_by_likelihood=method.endswith("likelihood-ratio"),
+        is_scaled=method == "quasi-likelihood-ratio",
         has_df=analysis.focus.symbol in ("t", "F"),
         type_numeral=structure.NUMERALS[structure.ss_type(analysis)],
         has_several_terms=len(analysis.model.terms) > 1,
         is_through_origin=_is_through_origin(analysis),
         is_poisson_limit=math.isinf(fit.theta),
         has_several_cases=response.total.cases != setup.n and not setup.absorbed,
+        has_rows_of_trials=has_rows_of_trials(analysis),
         lists_levels=lists_levels,
         draws_levels=setup.test == "ordinal" and len(tables.tallies) <= _MOST_BARS,
         has_numbers=any(not setup.variables[text].levels for text in setup.predictors),

@@ -5,7 +5,7 @@ from typing import Literal
 
 from lmreport.results.analysis import Analysis
 from lmreport.results.digits import Count
-from lmreport.results.outcomes import CASES_FOR_A_COLUMN, Response
+from lmreport.results.outcomes import CASES_FOR_A_COLUMN, SPARE_CLUSTERS, Response
 from lmreport.results.records import Record
 
 Spread = Literal["fixed", "unmeasured", "fits", "larger", "smaller"]
@@ -33,7 +33,8 @@ class Said(Record, frozen=True, kw_only=True):
     has_few_events: bool
     has_one_sided_group: bool  # without any event, or with nothing else
     has_several_cuts: bool
-    has_grouped_rows: bool
+    lacks_clusters: bool  # for the test of proportional odds
+    independent_rows: int | None  # their number, if the findings let the trials of one row go together
     rare_level: RareLevel | None  # too rare for the test of proportional odds
 
 
@@ -44,9 +45,12 @@ def decide(analysis: Analysis, alpha: float) -> Said:
     is_applied = bool(analysis.safeguard and analysis.safeguard.is_applied)
     kind = analysis.safeguard.kind if analysis.safeguard else ""
     sound = analysis.outcomes.sound_model
+    is_allowed_for = "standard_errors" in analysis.setup.settings or (is_applied and "spread" in kind)
+    has_rows_of_trials = bool(response.parts) and "count" not in analysis.setup.settings
+    clusters = analysis.outcomes.cluster_count or math.inf
     return Said(
         spread=_spread(analysis),
-        is_spread_allowed_for="standard_errors" in analysis.setup.settings or (is_applied and "spread" in kind),
+        is_spread_allowed_for=is_allowed_for,
         is_spread_harmless=bool(analysis.random.groupings) and analysis.setup.test != "negative-binomial" and not kind,
         bends=checks.p_curvature < _WEAK,
         has_excess_zeros=checks.p_zeros < _WEAK,
@@ -56,14 +60,19 @@ def decide(analysis: Analysis, alpha: float) -> Said:
         has_few_events=checks.events_per_coefficient < _ENOUGH_EVENTS,
         has_one_sided_group=bool(response.separated_rows) or _has_empty_tally(analysis),
         has_several_cuts=len(response.levels) > 2,
-        has_grouped_rows=bool(analysis.random.groupings) or "cluster" in analysis.setup.settings,
+        lacks_clusters=clusters - (len(response.levels) - 2) * _slopes(analysis) < SPARE_CLUSTERS,
+        independent_rows=analysis.setup.n - response.empty_rows if is_allowed_for and has_rows_of_trials else None,
         rare_level=_rare_level(analysis, response),
     )
 
 
+def _slopes(analysis: Analysis) -> int:
+    return sum(math.isfinite(row.estimate) for row in analysis.model.coefficients)
+
+
 def _rare_level(analysis: Analysis, response: Response) -> RareLevel | None:
     counts = response.total.counts
-    needed = CASES_FOR_A_COLUMN * sum(math.isfinite(row.estimate) for row in analysis.model.coefficients)
+    needed = CASES_FOR_A_COLUMN * _slopes(analysis)
     if not counts or min(counts) >= needed:
         return None
     return RareLevel(level=response.levels[counts.index(min(counts))], cases=min(counts), needed=needed)

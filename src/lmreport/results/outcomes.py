@@ -8,6 +8,7 @@ from lmreport.results.model import Part
 from lmreport.results.records import ABSENT, Record, Section
 
 CASES_FOR_A_COLUMN = 5  # in the rarest level; with fewer, the test of proportional odds rejects far too often
+SPARE_CLUSTERS = 5  # beyond that test's df; with fewer it could find next to nothing
 
 
 class Tally(Record, frozen=True, kw_only=True):
@@ -24,6 +25,7 @@ class Tally(Record, frozen=True, kw_only=True):
 
 class Response(Record, frozen=True, kw_only=True):
     levels: list[str] = []  # none for counts, or for cbind(…)
+    unused_levels: list[str] = []  # the spec lists them, and no analysed case has them
     event: str = ""  # the later of two levels; of ordered ones, the first that counts as high
     parts: list[str] = []  # of cbind(…)
     offsets: list[str] = []

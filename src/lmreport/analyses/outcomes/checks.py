@@ -8,7 +8,7 @@ from scipy import special
 from lmreport.analyses.outcomes.profiles import FEWEST_IN_BIN, binned
 from lmreport.analyses.outcomes.proportional_odds import p_proportional_odds
 from lmreport.analyses.safeguards.spread import excess_spread
-from lmreport.arrays import Floats
+from lmreport.arrays import Floats, Ints
 from lmreport.fits.generalized import OutcomeFit
 from lmreport.inference.diagnostics import quantiles
 from lmreport.inference.nulls import chi_square_tail
@@ -23,10 +23,10 @@ _FEWEST_EVENTS = 5  # for each coefficient
 _MOST_BARS = 30
 
 
-def checks_of(fit: OutcomeFit, *, is_clustered: bool) -> Checks:
+def checks_of(fit: OutcomeFit, clusters: Ints | None) -> Checks:
     outcome = fit.outcome
     spread = excess_spread(fit) if outcome.can_show_spread else None
-    has_independent_rows = not (fit.blocks or fit.absorbs or is_clustered)
+    has_independent_rows = not (fit.blocks or fit.absorbs) and clusters is None
     slopes = fit.basis.rank - fit.design.intercept
     zeros, expected_zeros, p_zeros = _zeros(fit) if outcome.is_count else (ABSENT, ABSENT, ABSENT)
     cook, row = (ABSENT, None) if fit.blocks or fit.absorbs or fit.is_penalized else _influence(fit)
@@ -40,7 +40,7 @@ def checks_of(fit: OutcomeFit, *, is_clustered: bool) -> Checks:
         expected_zeros=expected_zeros,
         p_zeros=p_zeros,
         p_curvature=_curvature(fit, spread.dispersion if spread else 1) if has_independent_rows else ABSENT,
-        p_proportional_odds=p_proportional_odds(fit) if has_independent_rows else ABSENT,
+        p_proportional_odds=ABSENT if fit.blocks else p_proportional_odds(fit, clusters),
         largest_cook=cook,
         largest_cook_row=row if fit.design.sample.shows_extremes else None,
     )

@@ -86,7 +86,7 @@ def _as_written(question: Question, fit: OutcomeFit) -> Analysis:
         )
     model = examined(question, fit)
     answered = answers(question, fit)
-    diagnosed = checks.checks_of(fit, is_clustered=bool(question.clusters))
+    diagnosed = checks.checks_of(fit, question.clusters.codes if question.clusters else None)
     setup = describe.setup(question, **table.settings)
     factors = tabulated_factors(fit.design)
     alone = list(map(term_name, lone))

@@ -34,6 +34,7 @@ def response_of(question: Question, fit: OutcomeFit) -> Response:
     parts = node.arguments if isinstance(node, Apply) and node.head == "cbind" else ()
     return Response(
         levels=list(outcome.levels),
+        unused_levels=list(outcome.unused_levels),
         event=outcome.levels[outcome.split] if outcome.levels else "",
         parts=[getattr(part, "name", spell(part)) for part in parts],
         offsets=[atom.text for atom in formula.offsets],

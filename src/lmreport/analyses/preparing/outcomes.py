@@ -12,6 +12,7 @@ from lmreport.data.sample import select_sample
 from lmreport.data.tables.cells import Coded
 from lmreport.data.tables.numerals import number_in
 from lmreport.data.tables.table import Table
+from lmreport.data.unchosen import with_unchosen_levels
 from lmreport.design.outcome import COUNTING_TESTS, Outcome
 from lmreport.design.transforms import Transform
 from lmreport.errors import UserError, listing, refusal
@@ -190,6 +191,7 @@ def read(
         frequencies=frequencies,
         offset=_offset(formula, sample),
         levels=levels,
+        unused_levels=_unused_levels(atom, sample, table, variables) if levels else (),
         empty_rows=empty_rows,
     )
     _require_variation(outcome, atom)
@@ -266,6 +268,15 @@ def _ordered_levels(atom: Atom, sample: Sample, table: Table, variables: Variabl
             column=name,
         )
     return factor
+
+
+def _unused_levels(atom: Atom, sample: Sample, table: Table, variables: Variables) -> list[str]:
+    name = atom.columns[0]
+    column = sample.columns[name]
+    if not atom.is_column or not isinstance(column, Factor):
+        return []
+    listed = with_unchosen_levels(sample, name, table, variables).factor(name).levels
+    return [level for level in listed if level not in column.levels]
 
 
 def _offset(formula: Formula, sample: Sample) -> Floats | None:
