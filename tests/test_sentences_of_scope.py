@@ -1,5 +1,7 @@
 """A sentence claims no more than its number holds for: a setting, a tangent, a centre, a tie."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -102,3 +104,33 @@ def test_the_chinese_row_number_keeps_its_note_outside():
     x = noise(60, 1)
     text = text_of(pd.DataFrame({"x": x, "y": (x + noise(60) > 0).astype(int)}), "y ~ x", language="zh", detail="brief")
     assert "所在行号为" in text
+
+
+def test_a_tangent_over_a_short_step_is_called_a_slope_too():
+    # The counts are 64 × (9/8)^x, so their mean slope is 72.33 × ln(9/8) = 8.52, and their mean change 72.33/8 = 9.04.
+    data = pd.DataFrame({"x": [0, 1, 2] * 200, "y": [64, 72, 81] * 200})
+    text = text_of(data, "y ~ x", test="poisson", as_written=True, detail="brief")
+    assert re.search(r"average slope of the .* is 8\.5", text)
+    assert "average change" not in text
+
+
+def switches():
+    rows = np.arange(60)
+    columns = {"u": rows % 6 == 0, "v": rows % 5 == 0, "other": rows % 6 == 1}
+    return pd.DataFrame(columns).astype(int).assign(y=noise(60))
+
+
+@pytest.mark.parametrize(
+    ("formula", "rows"),
+    [("y ~ u * v", ["0 0 0", "1 0 0", "1 1 1"]), ("y ~ u + other", ["0 0", "1 0", "0 1"]), ("y ~ u", ["0", "1"])],
+)
+def test_made_up_rows_show_each_rare_switch_and_no_impossible_pair(formula, rows):
+    table = text_of(switches(), formula, test="regression").partition("Rows of the design matrix")[2]
+    shown = [line.strip("| ").split(" | ")[2:] for line in table.splitlines()[:8] if " | 1 | " in line]
+    assert [" ".join(row) for row in shown] == rows
+
+
+def test_a_product_of_switches_is_told_without_slopes_and_increases():
+    text = text_of(switches(), "y ~ u * v", test="regression")
+    assert "The difference in mean y, u 1 minus 0, changes by" in text
+    assert "the coefficient of u changes when v is 1 rather than 0" in text

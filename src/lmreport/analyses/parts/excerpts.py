@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lmreport.arrays import Floats
+from lmreport.arrays import Floats, Mask
 from lmreport.design.fixed import Design
 from lmreport.errors import UserError
 from lmreport.inference.coefficients import parts_of
@@ -23,12 +23,14 @@ def typical_cases(*designs: Design) -> list[Point]:
     levels = _first_cells(designs[0])
     others = {factor.name: 0 for design in designs[1:] for factor in design.factors.values()}
     sources = {name: column for d in designs for t in d.numerics.values() for name, column in t.sources.items()}
-    typical = {name: _round_quartiles(column.values) for name, column in sources.items()}
-    count = max(len(levels), len(_QUARTILES)) if typical else len(levels)
+    switches = {name: column.values == 1 for name, column in sources.items() if _is_switch(column.values)}
+    typical = {name: _round_quartiles(column.values) for name, column in sources.items() if name not in switches}
+    count = max(len(levels), len(_QUARTILES) if typical else 0, min(len(switches) + 1, _COLUMNS))
     cases = []
     for k in range(count):
         cell = others | levels[k * len(levels) // count]
         numbers = {name: values[(k + j) % len(values)] for j, (name, values) in enumerate(typical.items())}
+        numbers |= _switched_on(switches, k)
         shown: dict[str, float | str] = {name: sample.factor(name).levels[code] for name, code in cell.items()}
         cases.append(Point(shown=shown, levels=cell, numbers=numbers))
     return [case for case in cases if all(_is_defined(case, design) for design in designs)]
@@ -63,6 +65,22 @@ def _first_cells(design: Design) -> list[dict[str, int]]:
     order = np.lexsort(cells.T)[:_CASES] if design.factors else [0]
     names = [factor.name for factor in design.factors.values()]
     return [dict(zip(names, cells[cell].tolist(), strict=True)) for cell in order]
+
+
+def _is_switch(values: Floats) -> bool:
+    return bool(((values == 0) | (values == 1)).all())
+
+
+def _switched_on(switches: dict[str, Mask], count: int) -> dict[str, float]:
+    """The first 0/1 predictors at 1, so that each shows, and their products. Quartiles would hide a rare one.
+
+    Two that are never 1 together, such as dummies of one factor, are not so here either: the later one prevails.
+    """
+    on: list[str] = []
+    for name in reversed(list(switches)[:count]):
+        if all((switches[name] & switches[other]).any() for other in on):
+            on.append(name)
+    return {name: float(name in on) for name in switches}
 
 
 def _round_quartiles(values: Floats) -> list[float]:
