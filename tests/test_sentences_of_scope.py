@@ -134,3 +134,18 @@ def test_a_product_of_switches_is_told_without_slopes_and_increases():
     text = text_of(switches(), "y ~ u * v", test="regression")
     assert "The difference in mean y, u 1 minus 0, changes by" in text
     assert "the coefficient of u changes when v is 1 rather than 0" in text
+
+
+def test_captions_of_averages_name_only_what_the_model_has():
+    data = switches().assign(y=lambda d: (d.y > 0).astype(int), x=noise(60, 1))
+    alone, sloped, both = (text_of(data, f"y ~ {terms}", detail="brief") for terms in ("u", "x", "u + x"))
+    assert "keep their other values" not in alone
+    assert "keep their other values" in both
+    assert "Differences in the probability" in alone
+    assert "Slopes of the probability" in sloped
+    assert "Differences and slopes of the probability" in both
+
+
+def test_terms_out_of_focus_are_not_counted_in_the_paper():
+    data = switches().assign(y=lambda d: (d.y > 0).astype(int))
+    assert "further term" not in text_of(data, "y ~ u + v", focus="u", detail="brief")

@@ -74,9 +74,11 @@ class Statements(Record, frozen=True, kw_only=True):
     quiet_interacts: bool  # with a term that is significant
     more_count: int  # significant, and only in the table
     in_paper: list[Statement]
-    left_out_of_paper: int
+    left_out_of_paper: int  # for lack of room; the Methods name the terms out of focus
     gives_averages: bool
     averages: list[Average]  # for their table
+    has_differences: bool  # among those
+    has_slopes: bool
     gives_ratios_at_levels: bool  # in the paper
     table: str  # that holds the tests of all findings
     short_of_clusters: list[TermTest]  # and so without a test
@@ -97,9 +99,11 @@ def decide(analysis: Analysis, alpha: float) -> Statements:
         quiet_interacts=any(set(q.variables) < set(s.variables) for q in quiet for s in told if s.finding.significant),
         more_count=len(significant[_MOST_ON_FIRST_PAGE - 1 :]),
         in_paper=_in_sequence(every[:_MOST_IN_PAPER]),
-        left_out_of_paper=len(found) - len(every[:_MOST_IN_PAPER]),
+        left_out_of_paper=len(every[_MOST_IN_PAPER:]),
         gives_averages=any(each.averages or each.effect for each in every),
         averages=[_average(analysis, effect) for effect in analysis.outcomes.average_effects],
+        has_differences=any(effect.level for effect in analysis.outcomes.average_effects),
+        has_slopes=not all(effect.level for effect in analysis.outcomes.average_effects),
         gives_ratios_at_levels=any(each.at_levels for each in every[:_MOST_IN_PAPER]),
         table="safeguard" if errors.decide(analysis, alpha).is_replaced else "terms",
         short_of_clusters=_short_of_clusters(analysis),
