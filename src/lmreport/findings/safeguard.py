@@ -22,6 +22,16 @@ _RATED_WITH_SIDES = (  # other error rates are those of a two-sided test
     "uneven_spread",
     "group_sandwich",
 )
+_RATED_WITH_COMPARISONS = (  # their rate is the worst of all, each requested comparison taken by itself
+    "row_variances",
+    "absorbed_units",
+    "subject_covariance",
+    "group_covariance",
+    "visit_covariance",
+    "few_subjects",
+    "uneven_spread",
+    "group_sandwich",
+)
 
 Rated = Literal["no_effect", "own_null", "two_sided"]
 
@@ -40,6 +50,7 @@ class Compared(Record, frozen=True, kw_only=True):
     is_of_one_mean: bool
     is_too_strict: bool  # the test as written rejects too seldom, not too often
     has_several: bool  # tests; the error rate is not known for those of a whole model, a curve or `versus`
+    may_rate_comparison: bool  # the error rate need not be that of any term's test
     rated: Rated  # the test whose error rate the safeguard gives
 
 
@@ -60,6 +71,9 @@ def decide(analysis: Analysis, alpha: float) -> Compared:
         is_of_one_mean=analysis.family == "one_sample" or not analysis.setup.predictors,
         is_too_strict=analysis.safeguard.error_rate < alpha,
         has_several=len(pairs) > 1,
+        may_rate_comparison=analysis.safeguard.kind in _RATED_WITH_COMPARISONS
+        and analysis.safeguard.error_rate > alpha
+        and len(analysis.answers.comparisons) > 1,
         rated=_rated(analysis.safeguard),
         has_errors=any(
             pair.written.std_error > 0 and pair.sound.std_error > 0 and pair.written.std_error != pair.sound.std_error
