@@ -1,5 +1,7 @@
 """Sentences on adjusted models stay true on awkward studies."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -231,3 +233,54 @@ def test_a_subjects_covariate_counts_once_toward_the_chance_of_no_overlap():
 def test_no_factor_is_supposed_to_change_a_covariate():
     text = text_of(two_factors().rename(columns={"a": "sex", "x": "age"}), "y ~ sex + age")
     assert "The model holds age equal between groups." in text and "can itself change" not in text
+
+
+def runners_in_shoes():
+    times = [21.28, 23.21, 21.16, 23.19, 23.45, 23.52, 22.41, 24.49, 23.21, 24.27]
+    times += [22.74, 24.95, 24.68, 24.31, 23.27, 25.55, 25.43, 26.39, 24.36, 26.44]
+    return pd.DataFrame({"runner": np.repeat(list("ABCDE"), 4), "shoe": list("pqrs") * 5, "y": times})
+
+
+def test_the_error_rate_of_one_comparison_is_not_passed_off_as_that_of_a_term():
+    assert "would still be significant" not in text_of(runners_in_shoes(), "y ~ shoe + runner")
+    text = text_of(runners_in_shoes(), "y ~ shoe + runner", compare="shoe")
+    assert "15% of such studies. That estimate may be for a single comparison between levels" in text
+
+
+def test_rows_may_share_a_subject_that_the_model_allows_for():
+    assert "a batch that is not in the model, name that column" in text_of(runners_in_shoes(), "y ~ shoe + runner")
+    text = text_of(runners_in_shoes(), "y ~ shoe", absorb=["runner"], as_written=True)
+    assert "The errors of the 20 rows must be independent" in text
+    assert "If some share a subject" not in text
+
+
+def test_the_key_figure_says_that_its_intervals_hold_the_absorbed_effects_fixed():
+    contrast = {"id": "c", "of": {"shoe": {"q": 1, "p": -1}}}
+    text = text_of(runners_in_shoes(), "y ~ shoe", test="anova", absorb=["runner"], contrasts=[contrast])
+    assert re.search(r"Figure 1\. .* the intervals leave out how much they vary\. .* Below: the contrast", text)
+
+
+@pytest.mark.parametrize(
+    ("function", "of", "step"), [("log2", np.log2, "doubling of x"), ("log10", np.log10, "tenfold increase in x")]
+)
+def test_the_slope_of_a_logarithm_is_told_in_its_own_step(function, of, step):
+    x = np.exp(noise(40, 1))
+    y = 5 * of(x) + noise(40)
+    text = text_of(pd.DataFrame({"x": x, "y": y}), f"y ~ {function}(x)", as_written=True)
+    size = re.search(rf"Mean y is (\d\.(\d+)) higher for each {step} ", text)
+    assert float(size[1]) == round(np.polyfit(of(x), y, 1)[0], len(size[2]))
+    assert ("That is, mean y" in text) == (function == "log10")
+
+
+def test_the_slope_of_a_scaled_number_is_told_for_one_sd():
+    data = two_factors().assign(x=lambda d: 20 * d.x)
+    text = text_of(data, "scale(y) ~ scale(x)")
+    assert "Mean standardized y is" in text
+    assert f"for each additional SD ({data.x.std():.2f}) of x" in text
+
+
+def test_the_ends_of_a_range_of_means_have_the_same_decimals():
+    data = pd.DataFrame({"g": ["p"] * 200 + ["q"] * 40 + ["r"] * 6, "x": noise(246, 1), "y": noise(246)})
+    data.y += data.g.map({"p": 5, "q": 7, "r": 9})
+    ends = re.search(r"run from \d\.(\d+) for “p” to \d\.(\d+) for “r”", text_of(data, "y ~ g + x", as_written=True))
+    assert len(ends[1]) == len(ends[2])

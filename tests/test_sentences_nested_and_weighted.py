@@ -109,7 +109,7 @@ def test_a_lot_that_is_set_against_its_suppliers_last_is_not_said_to_read_like_t
 
 def test_the_methods_name_an_empty_cell():
     data = two_factors().query("not (a == 'q' and b == 'w')")
-    assert "In a:b, the combination “q, w” had no observations." in text_of(data, "y ~ a * b")
+    assert "In a × b, the combination “q, w” had no observations." in text_of(data, "y ~ a * b")
 
 
 def test_centred_coefficients_are_not_said_to_test_something_else_or_to_mean_nothing():

@@ -1,4 +1,6 @@
-"""What an increase of 1 in a shifted or rescaled number is in its column: in I(distance / 100), 100 m."""
+"""What an increase of 1 in a transformed number is in its column: in I(distance / 100), 100 m."""
+
+from typing import Literal
 
 from lmreport.formula.syntax import Apply, Name, Node, Number, parse
 from lmreport.results.analysis import Analysis
@@ -12,13 +14,31 @@ class Increase(Record, frozen=True, kw_only=True):
     is_one: bool
 
 
+Kind = Literal["doubling", "tenfold", "sd", "known_sd"]
+_KINDS: dict[str, Kind] = {"log2": "doubling", "log10": "tenfold", "scale": "sd"}
+
+
 class Increases(Record, frozen=True, kw_only=True):
     by_variable: dict[str, Increase]
+    named: dict[str, Kind]  # where the increase has a name of its own
 
 
 def decide(analysis: Analysis, alpha: float) -> Increases:
     found = {text: in_column(analysis, text) for text in analysis.setup.predictors}
-    return Increases(by_variable={text: increase for text, increase in found.items() if increase})
+    return Increases(
+        by_variable={text: increase for text, increase in found.items() if increase},
+        named={text: kind for text in analysis.setup.predictors if (kind := named(analysis, text))},
+    )
+
+
+def named(analysis: Analysis, text: str) -> Kind | None:
+    variable = analysis.setup.variables[text]
+    kind = _KINDS.get(variable.function) if variable.is_simple else None
+    if kind != "sd":
+        return kind
+    column = analysis.setup.variables.get(variable.columns[0])
+    is_shared = analysis.family != "family"  # each member is scaled on its own rows
+    return "known_sd" if column and column.sd > 0 and is_shared and not column.date_origin else "sd"
 
 
 def in_column(analysis: Analysis, text: str, times: float = 1.0) -> Increase | None:

@@ -4,6 +4,7 @@ import math
 from typing import Literal
 
 from lmreport.copying import replace
+from lmreport.findings import increases
 from lmreport.findings.percentages import Percentage
 from lmreport.findings.verdict import leading
 from lmreport.results.analysis import Analysis
@@ -48,6 +49,8 @@ def decide(analysis: Analysis, alpha: float) -> OriginalUnits:
     response = variables[analysis.setup.response]
     is_percent = response.function in _LOGARITHMS
     told = analysis.setup.predictors if response.is_simple or not is_percent else []
+    if not is_percent:  # the slope itself is told for a doubling
+        told = [text for text in told if increases.named(analysis, text) != "doubling"]
     yearly = {row.parts[0].variable for row in analysis.model.coefficients if row.is_change_per_year}
     test = analysis.focus or analysis.headline
     return OriginalUnits(

@@ -85,6 +85,8 @@ class Names:
             return verbatim(labels[0])
         if variable.function == "poly" and len(labels) == 1:
             return verbatim(labels[0])
+        if variable.is_simple and variable.function == "scale":
+            return self._("standardized {name}").format(name=verbatim(labels[0]))
         if variable.is_simple:
             return verbatim(labels[0] if variable.function in ("I", "(") else f"{variable.function}({labels[0]})")
         if power := _POWER.fullmatch(text):
@@ -239,6 +241,11 @@ class Names:
         if outer and (inner := [text for text in variables if text not in outer]):
             return self._("{inner} within {outer}").format(inner=self.term(inner), outer=self.term(outer))
         return Markup(" × ").join(map(self.name, variables))
+
+    def term_called(self, name: str) -> Markup:
+        """A term as the formula spells it, such as a:b, with each factor named even where one is nested."""
+        variables = self._terms.get(name)
+        return Markup(" × ").join(map(self.name, variables)) if variables else verbatim(name)
 
     def column(self, parts: Sequence[Any]) -> Markup:
         """A column of the design, and so its coefficient."""

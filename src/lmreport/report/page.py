@@ -33,7 +33,7 @@ from lmreport.results.document import Results
 from lmreport.results.records import is_significant
 from lmreport.spec import AnalysisSpec, Spec
 
-_NAMING = ("name", "argument", "unit", "titled", "level", "term", "column", "grouping", "one")
+_NAMING = ("name", "argument", "unit", "titled", "level", "term", "term_called", "column", "grouping", "one")
 _LISTING = ("columns_of", "levels_of", "chosen", "conditions")
 _COUNTING = ("counted", "plural", "noun", "subjects", "subject_noun", "is_named_by_unit", "is_symbol")
 _IN_BODY = ("summary", "figure", "section")
@@ -160,6 +160,7 @@ def _context(
     results = source.results
     alpha = results.alpha_of(entry.id)
     spelling = Spelling(alpha, analysis.observed.groups, leading_zero=spec.language != "en")
+    spelling.align(analysis.findings)
     view = View(analysis, spelling)
     names = Names(analysis, spec.variables, results.data, spec.language, gettext(spec.language))
     return {

@@ -11,6 +11,7 @@ from lmreport.results.contrasts import Ratio
 from lmreport.results.data import Group
 from lmreport.results.digits import Digits
 from lmreport.results.estimates import EffectSize
+from lmreport.results.findings import Finding
 
 _COUNTING = ("U", "V", "S")
 _ROUNDING = 1e-6  # of a standard error
@@ -27,6 +28,14 @@ class Spelling:
         if errors := sorted(group.std_error for group in groups if group.std_error > 0):
             for group in groups:  # the means of one table share their decimals
                 self._agreed(group.mean, numbers.decimals_for(errors[len(errors) // 4], 2))
+
+    def align(self, findings: Sequence[Finding]) -> None:
+        """The ends of a range of means, or of a curve, stand in one sentence, and share the finer decimals."""
+        for finding in findings:
+            places = [place for place in finding.extremes if 0 < place.std_error < math.inf]
+            wanted = [numbers.decimals_for(place.std_error, 2) for place in places]
+            for place in places:
+                self._agreed(place.estimate, min(max(wanted), min(wanted) + 2))
 
     def spell(self, value: float, digits: Digits, record: Any) -> str:
         match _in_context(digits, value, record):
