@@ -56,6 +56,7 @@ FIGURES: dict[str, Callable[..., FigureSheet | None]] = {
             outcomes.ratios,
             profiles.counts,
             profiles.interaction,
+            profiles.assigned_cells,
             profiles.pairs,
             profiles.subjects,
             scatter.line_coefficients,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lmreport.arrays import Floats
 from lmreport.figures.axes import Axis, categorical, numeric
 from lmreport.figures.legend import series_pen, with_legend
 from lmreport.figures.panel import Panel
@@ -59,11 +60,7 @@ def interaction(
     codes = np.column_stack([codes[:, order], np.zeros((len(codes), 2), dtype=int)])[:, :3]
     names = [*(factors[k] for k in order), "", ""]
     ticks = [*(labels[k] for k in order), [], []]
-    fitted = a.exhibits.fitted if of_model else None
-    values = np.array([(g.mean, g.conf_low, g.conf_high) for g in a.observed.groups])
-    values = np.array([fitted.y, fitted.conf_low, fitted.conf_high]).T if fitted else values
-    if not fitted:
-        values[[g.n < 3 for g in a.observed.groups], 1:] = np.nan  # the interval of two values would flatten the rest
+    values = _means_with_limits(a, of_model)
     panels = min(max(len(ticks[2]), 1), _MOST_PANELS)
     across = min(panels, 1 if is_narrow() else 3)
     rows = -(-panels // across)
@@ -95,6 +92,40 @@ def interaction(
                 panel.lines(x, line[:, 0], pen)
             panel.markers(x, line[:, 0], pen.colour, 4.5, series)
     return sheet
+
+
+def assigned_cells(
+    a: Analysis,
+    *,
+    title: str,
+    across: str,
+    ticks: Sequence[str],
+    assigned: str,
+    series: str,
+    labels: Sequence[str],
+    of_model: bool,
+) -> FigureSheet:
+    """One place for each cell that has rows, coloured by the factor that the other two fix. Panels would be gaps."""
+    place = a.observed.factors.index(assigned)
+    levels = a.setup.variables[assigned].levels
+    codes = np.array([levels.index(group.levels[place]) for group in a.observed.groups])
+    values = _means_with_limits(a, of_model)
+    sheet, height = with_legend(165, series, labels)
+    panel = Panel(sheet, categorical(ticks, across), numeric([values], title), ceiling=height)
+    for code in range(len(levels)):
+        x = np.flatnonzero(codes == code)
+        pen = series_pen(code)
+        panel.segments(x, values[x, 1], x, values[x, 2], Pen(pen.colour, 0.7))
+        panel.markers(x, values[x, 0], pen.colour, 4.5, code)
+    return sheet
+
+
+def _means_with_limits(a: Analysis, of_model: bool) -> Floats:
+    if of_model and (fitted := a.exhibits.fitted):
+        return np.array([fitted.y, fitted.conf_low, fitted.conf_high]).T
+    values = np.array([(g.mean, g.conf_low, g.conf_high) for g in a.observed.groups])
+    values[[g.n < 3 for g in a.observed.groups], 1:] = np.nan  # the interval of two values would flatten the rest
+    return values
 
 
 def counts(a: Analysis, *, title: str, factors: Sequence[str], labels: Sequence[Sequence[str]]) -> FigureSheet:
