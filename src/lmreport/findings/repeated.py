@@ -3,7 +3,7 @@
 import math
 from typing import Literal
 
-from lmreport.findings import structure
+from lmreport.findings import structure, terms
 from lmreport.results.analysis import Analysis
 from lmreport.results.model import TermTest
 from lmreport.results.records import Record
@@ -21,6 +21,7 @@ class Repeated(Record, frozen=True, kw_only=True):
     covariates: list[str]
     between_count: int  # of the coefficients that are fitted between subjects
     is_corrected: bool  # some finding has Greenhouse and Geisser's correction
+    gives_epsilon: bool  # on page one, which may leave those findings to the table
     within_of_worked: list[str]  # the within-subject factors of the term that is worked through
     corrected: list[TermTest]
     sphericity: Sphericity
@@ -45,6 +46,7 @@ def decide(analysis: Analysis, alpha: float) -> Repeated:
         covariates=structure.columns_of(analysis, structure.numbers_among(analysis, others)),
         between_count=round(steps.subject_count - steps.subject_df),
         is_corrected=any(math.isfinite(finding.epsilon) for finding in analysis.findings),
+        gives_epsilon=_gives_epsilon(analysis, alpha),
         within_of_worked=[text for text in worked.variables if text in within],
         corrected=corrected,
         sphericity=_sphericity(corrected),
@@ -54,6 +56,11 @@ def decide(analysis: Analysis, alpha: float) -> Repeated:
         draws_cells=len(analysis.observed.groups) <= _MOST_CELLS_DRAWN,
         rank_test="friedman" if len(analysis.setup.predictors) == 1 else "",
     )
+
+
+def _gives_epsilon(analysis: Analysis, alpha: float) -> bool:
+    told = (each for item in terms.decide(analysis, alpha).items for each in item if "quiet" not in each.kind)
+    return any(each.finding and math.isfinite(each.finding.epsilon) for each in told)
 
 
 def _sphericity(corrected: list[TermTest]) -> Sphericity:
