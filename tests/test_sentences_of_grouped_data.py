@@ -279,3 +279,84 @@ def test_type_one_of_repeated_measures_says_that_covariates_come_first():
     assert "Type I here takes covariates before factors" in text_of(data, "y ~ time * arm + age", **keys)
     assert "Covariates were entered before factors" in text_of(data, "y ~ time * arm + age", sum_of_squares=1, **keys)
     assert "before factors" not in text_of(data, "y ~ time * arm", **keys)
+
+
+def crossover():
+    person, period = np.divmod(np.arange(36), 2)
+    first = person < 10
+    return pd.DataFrame(
+        {
+            "person": person,
+            "sequence": np.where(first, "TR", "RT"),
+            "period": np.array(["one", "two"])[period],
+            "drug": np.where(first == (period == 0), "test", "reference"),
+        }
+    )
+
+
+def rows_of_z(text):
+    rows = [line.strip("| ").split(" | ") for line in text.splitlines()]
+    return [row for row in rows if row[0] in ("#1", "#2")]
+
+
+def test_z_keeps_a_subject_in_one_arm():
+    rows = rows_of_z(text_of(visits(), "y ~ arm * time + (0 + arm || person)"))
+    assert {tuple(row) for row in rows} == {("#1", "1", "0", "0", "0"), ("#2", "0", "0", "0", "1")}
+
+
+def test_z_gives_a_subject_no_more_rows_than_any_has():
+    data = crossover().assign(x=noise(36, 1), y=noise(36))
+    assert [row[0] for row in rows_of_z(text_of(data, "y ~ x + (1 | person)"))] == ["#1", "#1", "#2", "#2"]
+
+
+def test_the_figure_of_a_crossover_has_a_place_only_for_cells_that_exist():
+    data = crossover().assign(y=noise(36), site=["u", "u", "v", "v"] * 9)
+    said = "sequence and period together fix the level of drug."
+    assert said in text_of(data, "y ~ sequence + period + drug + (1 | person)")
+    assert "together fix" not in text_of(data, "y ~ sequence + period + site + (1 | person)")
+
+
+def test_an_icc_does_not_allow_the_zero_that_the_sd_rules_out():
+    between = noise(18, 1) / noise(18, 1).std(ddof=1) * np.sqrt(2.75)
+    within = noise(18, 2) / np.sqrt(np.mean(noise(18, 2) ** 2))
+    y = np.column_stack([between + within, between - within]).ravel()
+    assert stats.f_oneway(*y.reshape(18, 2)).pvalue < 0.025  # so the exact interval of the ICC lies above 0
+    text = text_of(crossover().assign(y=y), "y ~ 1 + (1 | person)")
+    assert "It has no interval here" in text
+
+
+@pytest.mark.parametrize(("random", "is_zero"), [("(x || person)", True), ("(0 + arm || person)", False)])
+def test_effects_that_take_nothing_from_each_other_are_not_said_to(random, is_zero):
+    data = visits().assign(x=np.tile([-3, -1, 1, 3], 12))
+    scatter = np.tile([1, -1, -1, 1], 12) * np.repeat(noise(12), 4)  # every person's own slope is exactly 0
+    text = text_of(data.assign(y=scatter + 3 * np.repeat(noise(12, 3), 4)), f"y ~ arm + x + {random}")
+    assert "borrows from the others" not in text
+    assert ("is pulled all the way to zero" in text) == is_zero
+
+
+def test_correlated_effects_are_said_to_borrow():
+    data = visits().assign(x=np.tile([0, 1.5, 3, 4.5], 12))
+    y = data.y + 2 * np.repeat(noise(12, 7), 4) * data.x + 2 * np.repeat(noise(12, 8), 4)
+    assert "borrows from the others" in text_of(data.assign(y=y), "y ~ x + (x | person)")
+
+
+@pytest.mark.parametrize(("keys", "has_epsilon"), [({}, True), ({"focus": "arm"}, False)])
+def test_page_one_explains_epsilon_only_where_it_gives_one(keys, has_epsilon):
+    text = text_of(visits(), "y ~ arm * time", test="repeated-anova", subject="person", as_written=True, **keys)
+    assert ("has the Greenhouse–Geisser correction" in text) == has_epsilon
+
+
+@pytest.mark.parametrize("as_written", [False, True])
+def test_the_methods_say_that_the_model_of_the_findings_is_singular(as_written):
+    person, item = np.divmod(np.arange(192), 16)
+    primed = (person + item) % 2
+    scatter = noise(192)
+    cells = [item, primed]
+    scatter -= pd.Series(scatter).groupby(cells).transform("mean").to_numpy()  # leaves no variance for item:prime
+    y = 2 * noise(12, 1)[person] + noise(16, 2)[item] + scatter
+    slopes = noise(12, 3).reshape(6, 2)
+    y += 2 * (slopes - slopes.mean(axis=0)).ravel()[person] * (primed - 0.5)
+    data = pd.DataFrame({"person": person, "item": item, "prime": np.array(["no", "yes"])[primed], "y": y})
+    text = text_of(data, "y ~ prime + (1 | person) + (1 | item)", as_written=as_written)
+    assert ("The fit of the fuller model was singular." in text) != as_written
+    assert ("was not singular" in text) == as_written

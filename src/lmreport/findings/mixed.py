@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Literal
 
-from lmreport.findings import design_rows, structure
+from lmreport.findings import structure
 from lmreport.results.analysis import Analysis
 from lmreport.results.digits import Digits
 from lmreport.results.mixed import Grouping, GroupingPair
@@ -54,6 +54,7 @@ class Mixed(Record, frozen=True, kw_only=True):
     has_slopes: bool
     is_weighted: bool
     tests_by_model: bool  # the findings take their df from the model's own method
+    rests_on_singular: bool  # a fuller model, whatever the fit of the one as written
     tests_normality: bool
     is_worked_by_f: bool
     draws_all_groups: bool
@@ -68,6 +69,7 @@ def decide(analysis: Analysis, alpha: float) -> Mixed:
     assert analysis.focus
     random = analysis.random
     settings = analysis.setup.settings
+    safeguard = analysis.safeguard
     pairs = [_pair(analysis, pair) for pair in random.grouping_pairs[:_MOST_PAIRS]]
     pairs = [each for each in pairs if not _is_split_by_crossed(analysis, each)]
     return Mixed(
@@ -83,12 +85,13 @@ def decide(analysis: Analysis, alpha: float) -> Mixed:
         has_slopes=any(component.effect for component in random.variance_components),
         is_weighted=structure.is_weighted(analysis),
         tests_by_model=not any(each.method in _SANDWICHES for each in analysis.findings),
+        rests_on_singular=bool(safeguard and safeguard.is_applied and safeguard.is_singular),
         tests_normality=any(math.isfinite(grouping.p_shapiro) for grouping in random.groupings),
         is_worked_by_f=analysis.focus.symbol == "F",
         draws_all_groups=len(analysis.exhibits.clusters) == random.groupings[0].n_groups,
         draws_cells=0 < len(analysis.observed.groups) <= _MOST_CELLS_DRAWN,
         z_columns=_z_columns(analysis),
-        z_rows=_z_rows(analysis, alpha),
+        z_rows=_z_rows(analysis),
         beside_least_squares=_beside_least_squares(analysis),
         largest_covariance=max(map(max, analysis.exhibits.covariance)),
     )
@@ -131,14 +134,10 @@ def _z_columns(analysis: Analysis) -> list[ZColumn]:
     return [ZColumn(group=group, effect=effect) for group, effect in zip(z.column_groups, z.columns, strict=True)]
 
 
-def _z_rows(analysis: Analysis, alpha: float) -> list[ZRow]:
-    """The same cases, once in each of two groups."""
+def _z_rows(analysis: Analysis) -> list[ZRow]:
     z = analysis.exhibits.random_design
     assert z
-    shown = {row.place for row in design_rows.decide(analysis, alpha).rows}  # the table of X gives equal cases once
-    each = z.levels.count(z.levels[0])
-    rows = enumerate(zip(z.levels, z.values, strict=True))
-    return [ZRow(group=group, values=values) for k, (group, values) in rows if k % each in shown]
+    return [ZRow(group=group, values=values) for group, values in zip(z.levels, z.values, strict=True)]
 
 
 def _beside_least_squares(analysis: Analysis) -> Coefficient | None:

@@ -44,7 +44,7 @@ class Spreads(Record, frozen=True, kw_only=True):
     on_page_one: list[OfGrouping]
     has_several_groupings: bool
     is_net_of_predictors: bool  # so the groups' own means may spread far more
-    gives_icc_interval: bool  # not where Wald's would rule out a 0 that every SD's interval allows
+    gives_icc_interval: bool  # not where Wald's and the SDs' intervals disagree about 0
     residual: Spread
     only_correlation: RandomCorrelation | None
     has_other_effects: bool  # than its two
@@ -63,7 +63,7 @@ def decide(analysis: Analysis, alpha: float) -> Spreads:
         on_page_one=[each for each in groupings if 0 < len(each.varying) <= _MOST_ON_PAGE_ONE][:_MOST_ON_PAGE_ONE],
         has_several_groupings=len({each.name for each in groupings if each.varying}) > 1,
         is_net_of_predictors=bool(analysis.setup.predictors) and any(each.varying for each in groupings),
-        gives_icc_interval=any(each.shown for each in groupings) or not _icc_excludes_zero(analysis),
+        gives_icc_interval=any(each.shown for each in groupings) == _icc_excludes_zero(analysis),
         residual=_spread(analysis, random.variance_components[-1], []),
         only_correlation=correlations[0] if has_one_correlation else None,
         has_other_effects=sum(bool(each.grouping) for each in random.variance_components) > 2,

@@ -62,6 +62,7 @@ class Safeguard(Record, frozen=True, kw_only=True):
     names: list[str] = []  # the variables or groupings that show it
     formula: str = ""  # of the sound test's model, if that is another one
     is_refitted: bool = False  # that model was fitted by REML, and the one as written by maximum likelihood
+    is_singular: bool = False  # the fit of that model
 
     @property
     def findings(self) -> list[Finding]:

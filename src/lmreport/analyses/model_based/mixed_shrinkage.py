@@ -9,10 +9,13 @@ from scipy.linalg import block_diag
 from lmreport.analyses.parts.excerpts import excerpt, rows_of, typical_cases
 from lmreport.analyses.parts.routes import Routes, rounding_error
 from lmreport.arrays import Floats, Ints, Mask, evenly
+from lmreport.design.fixed import Design
 from lmreport.design.random import Block, Groups
+from lmreport.design.slopes import varies_within
 from lmreport.fits.mixed import LinearMixedFit
 from lmreport.fits.mixed_solution import effects_of
 from lmreport.inference.coefficients import column_name
+from lmreport.inference.grid import Point
 from lmreport.models.mixed import MixedFit
 from lmreport.results.estimates import Route
 from lmreport.results.exhibits import Excerpt, Pull
@@ -21,6 +24,7 @@ from lmreport.results.model import Part
 
 _GROUPS_DRAWN = 50
 _EFFECTS_RETRACED = 4
+_ROWS_OF_GROUP = 3
 
 
 class WorkedGroup(Struct, frozen=True, kw_only=True):
@@ -57,7 +61,10 @@ def worked_group(fit: LinearMixedFit) -> WorkedGroup:
     weight = root @ np.linalg.solve(u.T @ u + mixed.sigma**2 * np.eye(root.shape[1]), u.T @ weighted)
     sizes = np.abs(weight) @ np.abs(own[k]) + np.linalg.norm(root, axis=1)
     cases = typical_cases(fit.design, *(blocks[j].design for j in chosen))
-    z_of_cases = np.hstack([rows_of(blocks[j].design, cases[:3])[:, blocks[j].positions] for j in chosen])
+    z_of_cases = [
+        np.hstack([rows_of(blocks[j].design, own_cases)[:, blocks[j].positions] for j in chosen])
+        for own_cases in _cases_of_two_groups(cases, groups, fit.design, [blocks[j].design for j in chosen])
+    ]
     routes = Routes(max(1e-6, rounding_error(float(np.abs(fit.response).max()), mixed.sigma)))
     pull = Pull(own=own[is_identified].tolist(), shrunk=modes[is_identified].tolist())
     return WorkedGroup(
@@ -101,14 +108,33 @@ def _first_rows(groups: Groups, blocks: Sequence[Block], count: int, each: int) 
     return np.concatenate(chosen)
 
 
-def _z_excerpt(groups: Groups, z: Floats, effects: list[list[Part]]) -> Excerpt:
-    """The same cases in each of two groups."""
+def _cases_of_two_groups(
+    cases: Sequence[Point], groups: Groups, fixed: Design, random: Sequence[Design]
+) -> list[list[Point]]:
+    """The cases of X, dealt out so that a group keeps one value of what never varies within groups, as an arm."""
+    designs = [fixed, *random]
+    varies = {atom: varies_within(design, atom, groups) for design in designs for atom in design.terms.atoms}
+    factors = [atom.columns[0] for design in designs for atom in design.factors if not varies[atom]]
+    numbers = [name for design in random for atom in design.numerics if not varies[atom] for name in atom.columns]
+    alike: dict[tuple[float, ...], list[Point]] = {}
+    for case in cases:
+        key = (*(case.levels[name] for name in factors), *(case.numbers[name] for name in numbers))
+        own = alike.setdefault(key, [])
+        if case not in own:  # two quartiles may round alike
+            own.append(case)
+    kinds = list(alike.values()) or [[]]
+    most = min(_ROWS_OF_GROUP, int(np.bincount(groups.codes).max()))
+    repeats = 1 if any(varies.values()) else 2  # a group's rows are then all the same case
+    return [(own * repeats)[:most] for own in (kinds * 2)[:2]]
+
+
+def _z_excerpt(groups: Groups, z: Sequence[Floats], effects: list[list[Part]]) -> Excerpt:
     shown = effects[:3]
     labels = groups.labels[:2]
     return Excerpt(
-        levels=[[label] for label in labels for _ in z],
+        levels=[[label] for label, rows in zip(labels, z, strict=True) for _ in rows],
         columns=shown * 2,
-        values=np.kron(np.eye(2), z[:, : len(shown)]).tolist(),
+        values=block_diag(*(rows[:, : len(shown)] for rows in z)).tolist(),
         columns_left_out=groups.count * len(effects) - 2 * len(shown),
         column_groups=[label for label in labels for _ in shown],
     )

@@ -54,6 +54,7 @@ def safeguarded(
         names=sound.names,
         formula=sound.formula,
         is_refitted=sound.is_refitted,
+        is_singular=bool(sound.formula) and sound.fit.summary().singular,
     )
     if not safeguard.is_applied:
         return replace(analysis, safeguard=safeguard)
