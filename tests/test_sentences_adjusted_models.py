@@ -284,3 +284,10 @@ def test_the_ends_of_a_range_of_means_have_the_same_decimals():
     data.y += data.g.map({"p": 5, "q": 7, "r": 9})
     ends = re.search(r"run from \d\.(\d+) for “p” to \d\.(\d+) for “r”", text_of(data, "y ~ g + x", as_written=True))
     assert len(ends[1]) == len(ends[2])
+
+
+@pytest.mark.parametrize(("formula", "rows"), [("y ~ shoe + runner", 20), ("y ~ shoe", 8)])
+def test_a_figure_without_bars_has_no_intervals_in_its_caption(formula, rows):
+    text = text_of(runners_in_shoes()[:rows], formula, test="anova")
+    assert "own 95% confidence interval" not in text
+    assert "gets no bar" not in text
