@@ -21,7 +21,10 @@ _UNREPORTED = {"exhibits", "group_effects", "routes", "cautions", "safeguard", "
 _UNREPORTED |= {"decimals", "quantile_decimals", "worked", "example", "answers"}
 LEADING = ("estimate", "std_error", "conf_low", "conf_high", "statistic", "df", "p_value", "p")
 _SENTENCES = ("title", "finding", "methods", "results")
-_TABLE_IN_REPORT = re.compile(r' ?[(（]<a href="#[^"]*">[^<]*</a>[)）]')  # a manuscript numbers its own tables
+_LINK = '<a href="#[^"]*">[^<]*</a>'
+_TABLE_IN_REPORT = re.compile(
+    rf" ?[(（]{_LINK}(?:[^<()（）]{{1,6}}{_LINK})*[)）]"
+)  # a manuscript numbers its own tables
 
 
 def named_values(page: Page) -> Tree:
