@@ -1,5 +1,6 @@
 """What the template of a table of models is given."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import groupby
@@ -19,6 +20,8 @@ from lmreport.spec import Spec
 from lmreport.spec.ids import ids_in
 from lmreport.spec.model_table import TableSpec, sharing_rows
 
+_MODEL = re.compile(r"\bmodel|模型", re.IGNORECASE)
+
 
 def context(
     spec: Spec, results: Results, entry: TableSpec, exhibits: ExhibitList, of_analyses: Mapping[str, dict[str, Any]]
@@ -37,7 +40,11 @@ def context(
             verbatim(entry.labels[position]) if entry.labels else _("Model&nbsp;{number}").format(number=position + 1)
         )
 
+    labels_say_model = bool(entry.labels) and all(_MODEL.search(label) for label in entry.labels or [])
+
     def called(name: str) -> Markup:
+        if labels_say_model:
+            return several([name])[0]
         return _("Model “{label}”").format(label=head(name)) if entry.labels else head(name)
 
     def several(names: Sequence[str]) -> list[Markup]:
@@ -69,6 +76,7 @@ def context(
         "of": of_analyses,
         "positions": spanned(positions),
         "several": several,
+        "labels_say_model": labels_say_model,
         "keeps_numbers": not entry.labels and positions == list(range(1, len(positions) + 1)),
         "is_linked": is_linked,
         "as_in": lambda name, row: of_analyses[name]["a"].of(row.record),  # with the digits of that model's section

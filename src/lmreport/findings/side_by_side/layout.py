@@ -49,7 +49,11 @@ class Lacking(Record, frozen=True, kw_only=True):
 class Given(Record, frozen=True, kw_only=True):
     cell: coefficients.Cell
     scale: str  # unless the one before has the same
-    of_response: Column | None  # if the models that have the coefficient differ in their response
+
+
+class OfResponse(Record, frozen=True, kw_only=True):
+    column: Column  # the first that has it
+    models: list[str]
 
 
 class Size(Record, frozen=True, kw_only=True):
@@ -76,6 +80,7 @@ class Layout(Record, frozen=True, kw_only=True):
     followed: coefficients.Line | None
     follows_shared_level: bool
     followed_in: list[Given]
+    followed_responses: list[OfResponse]  # if the models that have the coefficient differ in them
     held: list[facts.Held]
     spreads: list[facts.Spread]
     measures: list[facts.Measure]
@@ -126,7 +131,8 @@ def decide(
         lines=lines,
         followed=line,
         follows_shared_level=line is not None and has_shared_level(line, tabled),
-        followed_in=_given(line, columns, analyses) if line else [],
+        followed_in=_given(line, columns) if line else [],
+        followed_responses=_responses(line, columns, analyses) if line else [],
         held=facts.held(models, analyses, hidden),
         spreads=facts.spreads(models, analyses),
         measures=measures,
@@ -142,14 +148,25 @@ def decide(
     )
 
 
-def _given(line: coefficients.Line, columns: Sequence[Column], analyses: Mapping[str, Analysis]) -> list[Given]:
-    is_of_one = _are_alike([_response(analyses[cell.model]) for cell in line.cells if cell.kind == "tested"])
+def _responses(
+    line: coefficients.Line, columns: Sequence[Column], analyses: Mapping[str, Analysis]
+) -> list[OfResponse]:
+    having = [column for cell, column in zip(line.cells, columns, strict=True) if cell.kind == "tested"]
+    responses = [_response(analyses[column.model.name]) for column in having]
+    alike: dict[int, list[Column]] = {}
+    for column, response in zip(having, responses, strict=True):
+        alike.setdefault(responses.index(response), []).append(column)
+    found = [OfResponse(column=same[0], models=[each.model.name for each in same]) for same in alike.values()]
+    return found if len(found) > 1 else []
+
+
+def _given(line: coefficients.Line, columns: Sequence[Column]) -> list[Given]:
     given = []
     last = ""
     for cell, column in zip(line.cells, columns, strict=True):
         if cell.kind == "tested":
             scale = "" if column.scale == last else column.scale
-            given.append(Given(cell=cell, scale=scale, of_response=None if is_of_one else column))
+            given.append(Given(cell=cell, scale=scale))
             last = column.scale
     return given
 
