@@ -75,8 +75,7 @@ def test_a_subset_that_lacks_a_level_is_named():
 def test_a_coefficient_that_is_followed_to_another_response_names_it():
     data = two_factors().assign(y=lambda d: np.exp(d.y))
     text = table_of(data, {"raw": "y ~ x", "logged": "log(y) ~ x"})
-    assert "in Model “raw” of y and " in text
-    assert "in Model “logged” of log(y)." in text
+    assert "The response is y in Model “raw”; log(y) in Model “logged”. For x, the models give" in text
 
 
 def test_chance_gives_more_among_several_categories():
@@ -99,7 +98,7 @@ def test_only_robust_tests_are_called_rough_for_their_df():
 def test_subsets_that_differ_in_every_outcome():
     data = two_factors().assign(y=lambda d: d.y + 9 * d.x * (d.b == "u"), z=lambda d: d.y + noise(48, 2))
     text = text_of(data, "outcome ~ x", outcomes=["y", "z"], split="b")
-    assert "The effect varied significantly across the levels of b for both outcomes (" in text
+    assert "The effect varied significantly across the levels of b after adjustment for both outcomes (" in text
 
 
 @pytest.mark.parametrize(("unit", "margin"), [("mm", "±2 mm was"), ("kg", "±2 (in each outcome’s own unit) was")])

@@ -193,3 +193,57 @@ def test_a_family_of_mmrms_names_its_estimation():
     data = two_factors(120).assign(z=noise(120, 2), person=lambda d: d.index // 3, arm=lambda d: d.person % 2)
     keys = {"test": "mmrm", "subject": "person", "occasion": "b", "outcomes": ["y", "z"], "term": "b"}
     assert "fitted by restricted maximum likelihood (REML)." in text_of(data, "outcome ~ factor(arm) + b", **keys)
+
+
+def test_equal_odds_ratios_are_not_called_an_equal_difference_in_shares():
+    """The odds ratio is 4 in both sites, while the shares differ by 0.029 in one and by 0.333 in the other."""
+    cells = {("p", "a"): (10, 1000), ("p", "b"): (40, 1000), ("q", "a"): (100, 200), ("q", "b"): (200, 100)}
+    rows = [
+        {"site": site, "arm": arm, "event": event, "n": n}
+        for (site, arm), counts in cells.items()
+        for event, n in zip(("yes", "no"), counts, strict=True)
+    ]
+    data = pd.DataFrame(rows).assign(again=lambda d: d.event)
+    keys = {"test": "chi-square", "count": "n", "split": "site"}
+    text = text_of(data, "~ arm + event", **keys)
+    assert "The odds ratio does not differ significantly between the sites" in text
+    assert "the odds ratio for the association of arm and event did not vary significantly" in text
+    text = text_of(data, "~ arm + outcome", outcomes=["event", "again"], **keys)
+    assert "For no outcome did the odds ratio vary significantly across the sites after adjustment" in text
+
+
+def test_a_family_of_mixed_models_counts_its_groups():
+    data = two_factors().assign(patient=lambda d: d.index // 4, z=lambda d: d.x.where(d.index > 7))
+    text = text_of(data, "outcome ~ a + (1 | patient)", outcomes=["y", "z"])
+    assert "Each test’s observations came from 10 to 12 patients." in text
+
+
+def test_a_familys_slope_has_both_units(tmp_path):
+    data = two_factors().assign(y=lambda d: d.y + 5 * d.x, z=noise(48, 2))
+    variables = {"y": {"unit": "kg"}, "x": {"unit": "km"}}
+
+    def told(formula, outcomes):
+        analyses = [{"id": "each", "test": "regression", "formula": formula, "outcomes": outcomes}]
+        return " ".join(prepared.text_of(prepared.study(tmp_path, data, analyses, variables=variables)).split())
+
+    assert re.search(r"y \(slope [\d.]+ kg per 1 km, ", told("outcome ~ x", ["y", "z"]))
+    assert re.search(r"x \(slope [\d.]+ kg per 1 km, ", told("y ~ outcome", ["x", "z"]))
+    assert re.search(r"y \(slope [\d.]+, ", told("scale(outcome) ~ x", ["y", "z"]))
+
+
+def test_a_family_of_one_outcome_names_it():
+    text = text_of(two_factors(), "outcome ~ x", outcomes=["y"])
+    assert "For y, we tested the slope on x by linear regression" in text
+    assert "and 48 observations." in text
+    assert "1 outcome" not in text
+
+
+def test_a_continued_table_1_is_cited_in_all_its_parts():
+    data = two_factors(120).assign(ward=lambda d: [f"ward {k % 12}" for k in d.index])
+    text = text_of(data, "~ x", test="describe", by="ward")
+    assert re.search(r"comprised 120 observations \(Table 1(, | and )Table 2", text)
+
+
+def test_a_label_that_says_model_gets_no_second_one():
+    text = table_of(two_factors(), {"a": "y ~ x", "b": "y ~ x + a"}, labels=["Crude model", "Model B"])
+    assert "in “Crude model” and " in text

@@ -62,6 +62,15 @@ class Constant(Record, frozen=True, kw_only=True):
     members: Some
 
 
+class GroupCount(Record, frozen=True, kw_only=True):
+    """Of one grouping, over the members."""
+
+    grouping: str
+    fewest: int
+    most: int
+    varies: bool
+
+
 class AdjustmentStep(Record, frozen=True, kw_only=True):
     member: Member
     rank: int
@@ -81,6 +90,7 @@ class Differing(Record, frozen=True, kw_only=True):
     significant_count: int
     is_in_all: bool  # of several outcomes, it differs
     has_two: bool  # outcomes
+    is_adjusted: bool  # for the number of outcomes
     first: Heterogeneity
     untested_count: int
     has_mixed_verdicts: bool  # that no test of their difference bears out
@@ -124,6 +134,7 @@ class FamilySection(Record, frozen=True, kw_only=True):
     fewest: int
     most: int
     sizes_differ: bool
+    group_counts: list[GroupCount]
     listed: list[Member]
     is_shortened: bool
     has_marks: bool
@@ -202,6 +213,7 @@ def decide(analysis: Analysis, alpha: float) -> FamilySection:
         fewest=min(sizes),
         most=max(sizes),
         sizes_differ=min(sizes) < max(sizes),
+        group_counts=_group_counts(analysis, known),
         listed=shown,
         is_shortened=len(shown) < len(known),
         has_marks=any(row.safeguard for row in shown),
@@ -235,6 +247,16 @@ def listed(family: Family) -> list[Member]:
     """The members that the page has room for."""
     known = [row for row in family.family if not row.failure]
     return known if len(known) <= MOST_LISTED else sorted(known, key=_strength)[:SHORT_LIST]
+
+
+def _group_counts(analysis: Analysis, known: list[Member]) -> list[GroupCount]:
+    names = [grouping.name for grouping in analysis.worked[0].analysis.random.groupings]
+    counts = {name: {row.n_groups[name] for row in known if name in row.n_groups} for name in names}
+    return [
+        GroupCount(grouping=name, fewest=min(own), most=max(own), varies=len(own) > 1)
+        for name, own in counts.items()
+        if own
+    ]
 
 
 def _strength(row: Member) -> tuple[float, float]:
@@ -333,6 +355,7 @@ def _differing(family: Family, analysis: Analysis) -> Differing | None:
         significant_count=len(significant),
         is_in_all=len(significant) == len(family.heterogeneity) > 1,
         has_two=len(family.heterogeneity) == 2,
+        is_adjusted=family.multiplicity.adjust != "none" and len(tested) > 1,
         first=(tested or family.heterogeneity)[0],
         has_several=family.heterogeneity[0].subset_count > 1,
         is_of_ranks=any(row.method == "ranks" for row in tested),

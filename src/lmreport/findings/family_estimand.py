@@ -58,6 +58,8 @@ class Estimand(Section, frozen=True, kw_only=True):
     has_one_event: bool
     is_of_each: bool  # the collected term is the word outcome itself
     is_in_own_unit: bool
+    is_slope_in_units: bool  # of the response, which is not transformed
+    is_slope_of_outcomes: bool  # likewise, and the outcomes are not its predictors
     is_gap: bool  # and not a level
     shows_level: bool  # though its test is of a difference from the null value
     null: AsTyped  # as the estimates are shown
@@ -128,6 +130,8 @@ def estimand(analysis: Analysis, family: Family, alpha: float) -> Estimand:
         has_one_event=len(events) == 1,
         is_of_each=subject == "predictor",
         is_in_own_unit=is_of_means and is_in_response_unit,
+        is_slope_in_units=collected.measure == "slope" and is_plain and not collected.ratio,
+        is_slope_of_outcomes=collected.measure == "slope" and is_in_response_unit,
         is_gap=collected.measure != "mean" or function == "difference",
         shows_level=subject == "mean",
         null=_ratio(collected.base, collected.null_value) if collected.ratio else collected.null_value,

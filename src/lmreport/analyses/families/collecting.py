@@ -130,6 +130,7 @@ def member(question: Question, analysis: Analysis, finding: Finding | None, outc
         subset=subset,
         n=n,
         n_subjects=_subject_count(question, analysis),
+        n_groups={grouping.name: grouping.n_groups for grouping in analysis.random.groupings},
         estimate=finding.estimate,
         conf_low=finding.conf_low,
         conf_high=finding.conf_high,

@@ -252,6 +252,12 @@ CORRECTIONS: tuple[Correction, ...] = (
         fields=("cautions.no_overlap", "cautions.no_overlap.**"),
         changes=("added",),
     ),
+    Correction(
+        release="0.2.0",
+        sentence="A member of a family of mixed models has its numbers of groups.",
+        fields=("family.*.n_groups", "family.*.n_groups.**"),
+        changes=("added",),
+    ),
 )
 
 READING_CHANGES = (
