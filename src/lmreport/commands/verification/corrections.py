@@ -258,6 +258,19 @@ CORRECTIONS: tuple[Correction, ...] = (
         fields=("family.*.n_groups", "family.*.n_groups.**"),
         changes=("added",),
     ),
+    Correction(
+        release="0.2.0",
+        sentence="Clustered ratings have their proportional odds tested.",
+        fields=("checks.p_proportional_odds", "cautions.unequal_odds", "cautions.unequal_odds.**"),
+        changes=("added",),
+        applies=lambda entry, analysis: analysis["test"] == "ordinal" and bool(entry.cluster),
+    ),
+    Correction(
+        release="0.2.0",
+        sentence="The listed levels of a response that no case has are named.",
+        fields=("outcome.unused_levels", "outcome.unused_levels.**"),
+        changes=("added",),
+    ),
 )
 
 READING_CHANGES = (
