@@ -117,8 +117,10 @@ def test_a_curve_out_of_focus_still_has_its_test():
 
 def test_an_sd_between_groups_is_said_to_leave_out_the_predictors():
     data = villages().assign(y=lambda d: d.y + np.repeat(noise(8), 20))
-    said = "Each SD leaves out what the fixed effects account for."
-    assert said in text_of(data, "y ~ arm + (1 | village)")
+    said = "SD leaves out what the fixed effects account for."
+    assert f"That {said}" in text_of(data, "y ~ arm + (1 | village)")
+    sloped = data.assign(y=data.y + data.x * np.repeat(3 * noise(8, 1), 20))
+    assert f"Each {said}" in text_of(sloped, "y ~ x + (x || village)")
     assert said not in text_of(data, "y ~ 1 + (1 | village)")
 
 

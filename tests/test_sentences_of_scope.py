@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 from test_sentences_adjusted_models import noise, text_of
 
+import lmreport
 from lmreport.findings.extremes import lowest_and_highest
 from lmreport.report import numbers
 
@@ -149,3 +150,14 @@ def test_captions_of_averages_name_only_what_the_model_has():
 def test_terms_out_of_focus_are_not_counted_in_the_paper():
     data = switches().assign(y=lambda d: (d.y > 0).astype(int))
     assert "further term" not in text_of(data, "y ~ u + v", focus="u", detail="brief")
+
+
+@pytest.mark.parametrize(("formula", "is_gap"), [("y ~ arm", True), ("y ~ 1", False), ("log(y) ~ arm", False)])
+def test_a_family_gives_differences_of_percentages_in_points(formula, is_gap):
+    rows = np.arange(40)
+    data = pd.DataFrame({"arm": np.tile(["a", "b"], 20), "site": rows // 20, "y": 7 + noise(40), "z": 7 + noise(40, 1)})
+    variables = {"y": {"unit": "%"}, "z": {"unit": "%"}}
+    for written, keys in ((formula, {"split": "site"}), (formula.replace("y", "outcome"), {"outcomes": ["y", "z"]})):
+        page = lmreport.analyze(data, formula=written, variables=variables, detail="brief", **keys)._repr_html_()
+        assert ("Difference (percentage points)" in page) is is_gap
+        assert ("estimates are in percentage points" in page) is is_gap

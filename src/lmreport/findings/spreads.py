@@ -43,6 +43,7 @@ class Spreads(Record, frozen=True, kw_only=True):
     groupings: list[OfGrouping]
     on_page_one: list[OfGrouping]
     has_several_groupings: bool
+    has_several_sds: bool  # between groups
     is_net_of_predictors: bool  # so the groups' own means may spread far more
     gives_icc_interval: bool  # not where Wald's and the SDs' intervals disagree about 0
     residual: Spread
@@ -62,6 +63,7 @@ def decide(analysis: Analysis, alpha: float) -> Spreads:
         groupings=groupings,
         on_page_one=[each for each in groupings if 0 < len(each.varying) <= _MOST_ON_PAGE_ONE][:_MOST_ON_PAGE_ONE],
         has_several_groupings=len({each.name for each in groupings if each.varying}) > 1,
+        has_several_sds=sum(len(each.varying) for each in groupings) > 1,
         is_net_of_predictors=bool(analysis.setup.predictors) and any(each.varying for each in groupings),
         gives_icc_interval=any(each.shown for each in groupings) == _icc_excludes_zero(analysis),
         residual=_spread(analysis, random.variance_components[-1], []),

@@ -39,6 +39,9 @@ def context(
     _ = gettext(spec.language)
     has_outcomes = bool(family.outcome_columns) and not family.collected.is_outcome_a_predictor
     of_any = own | {"has_outcomes": has_outcomes, "y": _any_outcome(analysis.setup, _) if has_outcomes else own["y"]}
+    response_units = (
+        _units(family, spec.variables) if has_outcomes else {own["unit"](worked.setup.response).striptags()}
+    )
 
     def worked_example() -> dict[str, Markup]:
         parts: dict[str, Markup] = {}
@@ -52,6 +55,7 @@ def context(
         "of_example": lambda name, whole=None: Markup(templates.get_template(name).render(of_any, whole=whole)),
         "per_sd": _needs_common_scale(family, spec.variables),
         "has_one_unit": len(_units(family, spec.variables)) <= 1,
+        "has_percentages": not {"%", "percent"}.isdisjoint(response_units),
         "fine": _fine,
     }
 
