@@ -257,6 +257,7 @@ def safeguards(folder):
         ],
         unsound.visits: [{"formula": "y ~ age + arm * visit", "subject": "who", "compare": ["visit"]}],
         unsound.cells_of_mice: [{"formula": "y ~ diet + (1 | mouse)", "versus": "y ~ 1 + (1 | mouse)"}],
+        unsound.four_mice_that_look_alike: [{"formula": "y ~ diet + (1 | mouse)", "compare": ["diet"]}],
         unsound.panel: [
             {"formula": "y ~ law", "absorb": ["unit", "year"]},
         ],
@@ -272,7 +273,7 @@ def test_r_repeats_robust_errors_absorbed_effects_and_both_tests_of_each_safegua
     outcomes = run_in_r([*robust_errors(tmp_path), *safeguards(tmp_path)], tmp_path)
     assert [f"{name}: {found}" for name, both in outcomes.items() for found in disagreements(*both)] == []
     analyses = [analysis for ours, _ in outcomes.values() for analysis in ours.values()]
-    assert len({analysis["safeguard"]["kind"] for analysis in analyses if "safeguard" in analysis}) == 9
+    assert len({analysis["safeguard"]["kind"] for analysis in analyses if "safeguard" in analysis}) == 10
 
 
 def every_kind_of_file(folder):

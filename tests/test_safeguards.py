@@ -11,8 +11,10 @@ from hypothesis import strategies as st
 from published import published
 from pytest import approx
 from random_studies import prose
+from scipy import stats
 
 import lmreport
+from lmreport.analyses.safeguards.zero_variance import worst_rate
 
 
 def analysed(data, **keys):
@@ -80,6 +82,39 @@ def test_the_formula_with_separate_variances_can_be_used_as_it_is_printed():
     again = analysed(unsound.patients(), formula=formula)
     assert "safeguard" not in again
     assert finding(again, "arm")["p_value"] == approx(finding(result.to_dict(), "arm")["p_value"])
+
+
+def test_a_variance_of_zero_does_not_turn_four_mice_into_thirty_degrees_of_freedom():
+    data = unsound.four_mice_that_look_alike()
+    pooled = stats.f_oneway(*(rows.y for _, rows in data.groupby("diet")))
+    result = lmreport.analyze(data, formula="y ~ diet + (1 | mouse)")
+    found = finding(result.to_dict(), "diet")
+    assert pooled.pvalue < 0.05
+    assert (found["method"], found["p_value"]) == ("kenward-roger", approx(stats.f.sf(pooled.statistic, 1, 2)))
+    assert "Degrees of freedom came from Satterthwaite" not in prose(result._repr_html_())
+    as_written = analysed(data, formula="y ~ diet + (1 | mouse)", as_written=True)
+    assert finding(as_written, "diet")["p_value"] == approx(pooled.pvalue)
+
+
+def test_a_variance_of_zero_among_enough_groups_keeps_its_test():
+    result = analysed(published("dyestuff2"), formula="Yield ~ 1 + (1 | Batch)")
+    assert result["fit"]["singular"] and "safeguard" not in result
+
+
+@pytest.mark.parametrize(("df", "group_df", "residual_df"), [(1, 1, 60), (1, 2, 28), (3, 4, 12), (1, 10, 100)])
+def test_the_rate_of_a_test_that_pools_a_zero_variance_is_the_simulated_one(df, group_df, residual_df):
+    rng = np.random.default_rng(0)
+    effect, between, within = (rng.chisquare(each, 200_000) / each for each in (df, group_df, residual_df))
+    pooled_df = group_df + residual_df
+    critical = stats.f.isf(0.05, df, [pooled_df, group_df])
+    rates = []
+    for ratio in np.geomspace(1, 300, 20):
+        pooled = (group_df * ratio * between + residual_df * within) / pooled_df
+        is_singular = ratio * between < within
+        rates.append(
+            np.where(is_singular, ratio * effect / pooled > critical[0], effect / between > critical[1]).mean()
+        )
+    assert worst_rate(df, group_df, pooled_df, 0.05) == approx(max(rates), abs=0.004)
 
 
 def test_groups_of_equal_size_keep_one_variance():

@@ -60,6 +60,10 @@ def cells_of_mice(seed=1, mice=12, mouse_sd=1.0):
     return pd.DataFrame({"mouse": named(mouse), "diet": named(mouse % 2), "y": y})
 
 
+def four_mice_that_look_alike():
+    return cells_of_mice(18, mice=4, mouse_sd=0.4)
+
+
 def panel(seed=1, persistence=0.8):
     rng = np.random.default_rng(seed)
     unit, year = np.divmod(np.arange(24 * 10), 10)

@@ -14,7 +14,7 @@ _PAIRS_ON_PAGE_ONE = 2
 _MOST_PAIRS = 12
 _MOST_CELLS_DRAWN = 12
 _SHAPIRO_LEVEL = 0.05
-_SANDWICHES = ("cr1", "cr2")
+_METHODS = frozenset({"cr1", "cr2", "kenward-roger"})  # that can take the place of the one in the spec
 
 
 class Pair(Record, frozen=True, kw_only=True):
@@ -84,7 +84,7 @@ def decide(analysis: Analysis, alpha: float) -> Mixed:
         has_crossed=not all(pair.is_nested for pair in random.grouping_pairs),
         has_slopes=any(component.effect for component in random.variance_components),
         is_weighted=structure.is_weighted(analysis),
-        tests_by_model=not any(each.method in _SANDWICHES for each in analysis.findings),
+        tests_by_model=not any(each.method in _METHODS - {settings["df_method"]} for each in analysis.findings),
         rests_on_singular=bool(safeguard and safeguard.is_applied and safeguard.is_singular),
         tests_normality=any(math.isfinite(grouping.p_shapiro) for grouping in random.groupings),
         is_worked_by_f=analysis.focus.symbol == "F",

@@ -29,6 +29,7 @@ _RATED_WITH_COMPARISONS = (  # their rate is the worst of all, each requested co
     "group_covariance",
     "visit_covariance",
     "few_subjects",
+    "zero_variance",
     "uneven_spread",
     "group_sandwich",
 )

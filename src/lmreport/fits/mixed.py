@@ -97,6 +97,10 @@ class LinearMixedFit(Fit):
         estimates = _with_aliased(mixed_cr2(mixed, clusters, local), self.solved)
         return replace(self, estimates=estimates, errors=Errors(method="cr2", pools_variance=False))
 
+    def by_kenward_roger(self) -> Self:
+        estimates = _with_aliased(self.solved.mixed.estimates("kenward-roger"), self.solved)
+        return replace(self, estimates=estimates, errors=replace(self.errors, method="kenward-roger"))
+
     def _random_variance(self, values: Sequence[Floats]) -> float:
         """The mean of zᵀGz over the rows."""
         roots = self.solved.mixed.covariance_roots

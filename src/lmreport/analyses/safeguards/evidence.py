@@ -21,7 +21,7 @@ from lmreport.models.sandwich import SandwichDf
 TOO_SMALL, TOO_LARGE = 1.12, 0.8
 # How often each sign may appear by chance where the errors are right. Only the first harms if it is missed.
 CHANCE_OF_SMALL, _CHANCE_OF_LARGE = 0.11, 0.01
-_TOO_OFTEN = 0.065  # at α = .05, for a rate that follows from the design, and so needs no allowance for chance
+TOO_OFTEN = 0.065  # at α = .05, for a rate that follows from the design, and so needs no allowance for chance
 _MOST_PROBES = 200
 _KNOWN_VARIANCE = 1e9  # df
 _FEW_DF = 30  # with more, a ratio of variances stays far from its ceiling
@@ -86,7 +86,7 @@ def error_rate_if_liberal(question: Question, written: Fit, corrected: Fit) -> f
     """As `error_rate_if_off`, against a correction for small samples."""
     sets = tested_functions(question, written)
     rates = np.array([_rate_beside(written.estimates, corrected.estimates, functions, 0.05) for functions in sets])
-    if not (rates > _TOO_OFTEN).any():
+    if not (rates > TOO_OFTEN).any():
         return None
     return _rate_beside(written.estimates, corrected.estimates, sets[int(np.nanargmax(rates))], question.alpha)
 

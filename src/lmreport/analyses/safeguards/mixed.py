@@ -10,6 +10,7 @@ from lmreport.analyses.question import Question
 from lmreport.analyses.safeguards.evidence import error_rate_if_liberal, error_rate_if_off
 from lmreport.analyses.safeguards.random_part import fuller_model
 from lmreport.analyses.safeguards.sound import Sound, added_terms
+from lmreport.analyses.safeguards.zero_variance import zero_variance
 from lmreport.design.fixed import Design
 from lmreport.errors import UserError
 from lmreport.fits.mixed import LinearMixedFit
@@ -36,7 +37,7 @@ def sound_mixed(question: Question, fit: LinearMixedFit) -> Sound | None:
 
 
 def _for_small_sample(question: Question, fit: LinearMixedFit) -> Sound | None:
-    return _biased_variances(question, fit) or few_groups(question, fit)
+    return _biased_variances(question, fit) or zero_variance(question, fit) or few_groups(question, fit)
 
 
 def _biased_variances(question: Question, fit: LinearMixedFit) -> Sound | None:
