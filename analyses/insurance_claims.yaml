@@ -5,7 +5,7 @@ description: >
 data: data/insurance.csv
 variables:
   Claims: {label: claims}
-  Holders: {label: policyholders, unit: person}
+  Holders: {label: policyholders, unit: people}
   Age: {label: age group, levels: ["<25", "25-29", "30-35", ">35"]}
   Group: {label: engine size, levels: ["<1l", "1-1.5l", "1.5-2l", ">2l"]}
   District: {label: district, type: categorical}
