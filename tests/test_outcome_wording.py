@@ -229,3 +229,52 @@ def test_a_sandwich_on_separated_rows_is_not_called_robust_throughout():
     assert told.count("their part of the variance is the model’s own") == 2
     assert "a Wald test can miss such an effect" in told.partition("Results.")[2]
     assert "is not robust" not in text(data, "y ~ arm")
+
+
+@pytest.mark.parametrize(
+    ("divisor", "described", "words"),
+    [
+        ("1000", {"label": "stay", "unit": "days"}, "1,000 days"),
+        ("365.25", {"unit": "days"}, "365.25 days"),
+        ("1e5", {"label": "stay"}, "100,000 units of stay"),
+    ],
+)
+def test_a_rate_for_a_divided_exposure_is_per_that_many(divisor, described, words):
+    told = text(counts(), f"y ~ kind + offset(log(time / {divisor}))", test="poisson", variables={"time": described})
+    told = " ".join(told.split())
+    assert f"The estimated rate of y per {words}" in told
+    assert "per unit of" not in told
+
+
+@pytest.mark.parametrize(("cured", "differ"), [([2] * 8, False), ([0, 0, 1, 1, 3, 3, 4, 4], True)])
+def test_odds_ratios_are_called_conditional_only_if_the_groups_differ(cured, differ):
+    rows = [(s, arm, int(k < count + (arm == "b"))) for s, count in enumerate(cured) for arm in "ab" for k in range(5)]
+    told = text(pd.DataFrame(rows, columns=["s", "arm", "y"]), "y ~ arm + (1 | s)", test="logistic")
+    assert ("Odds ratios hold the effect" in told) == ("ratios are conditional" in told) == differ
+
+
+def converging():
+    """Subjects differ much more in the first arm."""
+    rng = np.random.default_rng(2)
+    s, arm = np.repeat(range(40), 24), np.tile([0, 1], 480)
+    eta = 1 + 0.5 * arm + rng.normal(0, 1.5, 40)[s] * (1 - 0.8 * arm) + rng.normal(0, 0.4, 40)[s] * arm
+    return pd.DataFrame(
+        {"s": s, "arm": arm, "y": (rng.logistic(size=960) < eta) * 1, "n": rng.poisson(np.exp(eta / 2))}
+    )
+
+
+@pytest.mark.parametrize(("fixed", "random"), [("arm", "arm"), ("factor(arm)", "arm"), ("arm", "factor(arm)")])
+@pytest.mark.parametrize(("response", "test", "inverse"), [("y", "logistic", special.expit), ("n", "poisson", np.exp)])
+def test_an_average_takes_the_variance_that_a_random_slope_gives_its_level(fixed, random, response, test, inverse):
+    result = run(converging(), f"{response} ~ {fixed} + ({random} | s)", test=test, as_written=True)
+    first, slope = (row["sd"] for row in result["variance_components"])
+    correlation = result["random_correlations"][0]["correlation"]
+    sds = [first, np.sqrt(first**2 + slope**2 + 2 * correlation * first * slope)]
+    links = np.cumsum([row["estimate"] for row in result["coefficients"]])
+    z, weights = np.polynomial.hermite_e.hermegauss(60)
+    expected = [weights @ inverse(link + sd * z) / weights.sum() for link, sd in zip(links, sds, strict=True)]
+    assert [row["estimate"] for row in result["level_averages"]] == near(expected)
+    if test == "logistic":
+        assert result["teaching"]["worked_ratio"]["population_ratio"] == near(
+            np.exp(np.diff(special.logit(expected))[0])
+        )

@@ -94,6 +94,7 @@ WITH_GROUPS = [
     ("poisson", "falls ~ health + offset(log(time)) + (1 | unit)", {"compare": ["health"]}),
     ("poisson", "tremors ~ health + (1 | unit)", {}),
     ("ordinal", "pain ~ health + (1 | unit)", {}),
+    ("logistic", "cbind(right, 8 - right) ~ arm + (arm | task) + (1 | unit)", {"as_written": True}),
 ]
 
 

@@ -1,6 +1,7 @@
 """What kind of logistic, count or ordinal model this is, and which parts its report has."""
 
 import math
+import re
 from typing import Literal
 
 from lmreport.findings import structure
@@ -22,6 +23,14 @@ _AFFIRMATIVE = ("1", "yes", "y", "true", "是", "有")
 _MOST_PLOTTED = 28
 _MOST_LEVELS_TABULATED = 9
 _MOST_BARS = 30
+_DIVIDED = re.compile(r"(?:`(?P<quoted>[^`]+)`|(?P<name>[^\W\d][\w.]*))/(?P<divisor>[\d.]+(?:e[+-]?\d+)?)")
+
+
+class ScaledExposure(Record, frozen=True):
+    """Such as days/1000."""
+
+    column: str
+    divisor: str
 
 
 class OutcomeModel(Record, frozen=True, kw_only=True):
@@ -72,6 +81,10 @@ class OutcomeModel(Record, frozen=True, kw_only=True):
     has_curves: bool
     splits_curves: bool  # into several terms
     whole_curves: list[Finding]  # their tests, where the table of terms is that of the findings
+    scaled_exposure: ScaledExposure | None
+    groups_differ: bool  # by the model that the findings rest on; otherwise a typical group is the population
+    has_slopes: bool  # random ones, in the model as written
+    averages_slopes: bool  # likewise, in the model that the findings rest on
     outermost: list[Grouping]
     worked: TermTest | None
 
@@ -99,6 +112,10 @@ def decide(analysis: Analysis, alpha: float) -> OutcomeModel:
     profiles_coefficients = is_penalized and written.endswith("likelihood-ratio")
     is_by_penalty = method == "penalized-likelihood-ratio"
     is_wald_on_separated = bool(response.separated_rows) and not method.endswith("likelihood-ratio")
+    varying = [row for row in analysis.random.variance_components if row.sd > 0]
+    has_slopes = any(row.effect for row in varying)
+    refit = safeguard if safeguard and sound and safeguard.formula else None
+    adds_slopes = bool(refit and refit.names)  # the groupings that got slopes or separate variances
     return OutcomeModel(
         kind=_KINDS.get(setup.test, "negative_binomial"),
         measure="probability" if is_probability(analysis) else "rate" if response.offsets else "mean_count",
@@ -147,9 +164,19 @@ def decide(analysis: Analysis, alpha: float) -> OutcomeModel:
         has_curves=any(structure.is_part_of_curve(analysis, text) for text in setup.predictors),
         splits_curves=any(len(curve.variables) > 1 for curve in analysis.model.curves),
         whole_curves=[] if sound else [each for each in analysis.findings if each.kind == "curve"],
+        scaled_exposure=_scaled_exposure(response.exposure),
+        groups_differ=bool(analysis.random.groupings and (varying or refit)),
+        has_slopes=has_slopes,
+        averages_slopes=has_slopes or adds_slopes,
         outermost=structure.outermost_groupings(analysis),
         worked=next((row for row in analysis.model.terms if row.term == analysis.focus.term), None),
     )
+
+
+def _scaled_exposure(exposure: str) -> ScaledExposure | None:
+    if not (found := _DIVIDED.fullmatch(exposure)):
+        return None
+    return ScaledExposure(found["quoted"] or found["name"], f"{float(found['divisor']):,.12g}")
 
 
 def _is_through_origin(analysis: Analysis) -> bool:

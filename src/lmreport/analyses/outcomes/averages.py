@@ -8,6 +8,7 @@ from msgspec import Struct
 from scipy.special import expit
 
 from lmreport.arrays import Floats, Ints
+from lmreport.design.fixed import Design
 from lmreport.fits.generalized import OutcomeFit
 from lmreport.formula.terms import Atom
 from lmreport.inference.infer import Values, is_estimable
@@ -39,7 +40,7 @@ class Averager:
         offset = 0.0 if outcome.is_count or outcome.offset is None else outcome.offset[rows]
         self._as_observed = CellSums(fit.design.matrix_at(rows, np.arange(fit.design.p), {}, {}))
         self._eta = self._as_observed.times(fit.estimates.coefficients) + offset
-        self._variances, self._variance_slopes = _random_variances(fit, rows)
+        self._variances, self._variance_slopes = _random_variances(fit, rows, {}, {})
         self._root = np.vstack([fit.estimates.covariance_root, fit.root[fit.solution.problem.shape.stop :]])
         self._at_levels: dict[frozenset[tuple[Atom, int]], Average] = {}
 
@@ -53,17 +54,25 @@ class Averager:
     def _average(self, levels: Mapping[Atom, int], numbers: Mapping[str, Floats | float]) -> Average:
         """Only the columns that the setting changes are built anew."""
         design = self.fit.design
-        columns = design.columns_using([*numbers, *(atom.columns[0] for atom in levels)])
+        columns = design.columns_using(_names(levels, numbers))
         coefficients = self.fit.estimates.coefficients[columns]
         changed = design.matrix_at(self.rows, columns, levels, numbers)
         eta = self._eta - design.matrix_at(self.rows, columns, {}, {}).times(coefficients)
         eta += changed.times(coefficients)
-        mean, slope, bend = over_groups(eta, self._variances, is_count=self.fit.outcome.is_count)
+        variances, variance_slopes = self._variances_at(levels, numbers)
+        mean, slope, bend = over_groups(eta, variances, is_count=self.fit.outcome.is_count)
         slope = self._shares * slope
         by_fixed = self._as_observed.totals(slope)
         by_fixed[columns] = changed.totals(slope)
-        by_random = self._variance_slopes @ (self._shares * bend) / 2
+        by_random = variance_slopes @ (self._shares * bend) / 2
         return Average(float(self._shares @ mean), np.concatenate([by_fixed, by_random]))
+
+    def _variances_at(self, levels: Mapping[Atom, int], numbers: Mapping[str, Floats | float]) -> tuple[Floats, Floats]:
+        """With a random slope, the groups differ more at some settings than at others."""
+        names = _names(levels, numbers)
+        if any(len(block.design.columns_using(names)) for block in self.fit.blocks):
+            return _random_variances(self.fit, self.rows, levels, numbers)
+        return self._variances, self._variance_slopes
 
     def estimated(self, averages: Sequence[Average], alpha: float) -> list[Estimate]:
         estimates = self.fit.estimates
@@ -91,9 +100,8 @@ class Averager:
         rest = max(1 - value, 1e-16)
         return Average(math.log(value / rest), average.gradient / (value * rest))
 
-    @property
-    def mean_variance(self) -> float:
-        return float(self._shares @ self._variances)
+    def mean_variance(self, levels: Mapping[Atom, int], numbers: Mapping[str, float]) -> float:
+        return float(self._shares @ self._variances_at(levels, numbers)[0])
 
 
 def over_groups(eta: Floats, variances: Floats, *, is_count: bool) -> tuple[Floats, Floats, Floats]:
@@ -116,7 +124,13 @@ def over_groups(eta: Floats, variances: Floats, *, is_count: bool) -> tuple[Floa
     return mean, slope, bend
 
 
-def _random_variances(fit: OutcomeFit, rows: Ints | slice) -> tuple[Floats, Floats]:
+def _names(levels: Mapping[Atom, int], numbers: Mapping[str, Floats | float]) -> list[str]:
+    return [*numbers, *(atom.columns[0] for atom in levels)]
+
+
+def _random_variances(
+    fit: OutcomeFit, rows: Ints | slice, levels: Mapping[Atom, int], numbers: Mapping[str, Floats | float]
+) -> tuple[Floats, Floats]:
     """Each row's, and their derivatives by the parameters of the random terms."""
     solution = fit.solution
     if not isinstance(solution, GeneralizedMixedFit):
@@ -124,5 +138,29 @@ def _random_variances(fit: OutcomeFit, rows: Ints | slice) -> tuple[Floats, Floa
         return zeros, np.empty((0, len(zeros)))
     model = solution.optimum.model
     layout = model.pattern.layout
-    loadings = solution.optimum.loadings[:, rows]
-    return np.sum(loadings**2, axis=0), 2 * model.random[:, rows][layout.rows] * loadings[layout.columns]
+    random = model.random[:, rows]
+    if levels or numbers:
+        users = np.empty_like(random)
+        for block, own in zip(fit.blocks, layout.effects, strict=True):  # the layout has an order of its own
+            setting = _setting(block.design, fit.design, levels, numbers)
+            users[own] = block.design.matrix_at(rows, np.arange(block.design.p)[block.positions], *setting).rows().T
+        random = model.to_user.T @ users
+    loadings = model.root(solution.optimum.parameters).T @ random
+    return np.sum(loadings**2, axis=0), 2 * random[layout.rows] * loadings[layout.columns]
+
+
+def _setting(
+    random: Design, fixed: Design, levels: Mapping[Atom, int], numbers: Mapping[str, Floats | float]
+) -> tuple[dict[Atom, int], dict[str, Floats | float]]:
+    """For a random term, which may take as a number what the fixed part takes as a factor, or the reverse."""
+    codes = {atom.columns[0]: code for atom, code in levels.items()}
+    values = dict(numbers)
+    for atom, code in levels.items():
+        name = atom.columns[0]
+        if any(name in transform.sources for transform in random.numerics.values()):
+            values[name] = float(random.values_of(name)[np.argmax(fixed.factors[atom].codes == code)])
+    for factor in random.factors.values():
+        value = numbers.get(factor.name)
+        if isinstance(value, float) and tuple(factor.levels) == ("0", "1") and value in (0, 1):
+            codes[factor.name] = int(value)
+    return {atom: codes[atom.columns[0]] for atom in random.factors if atom.columns[0] in codes}, values

@@ -183,12 +183,12 @@ def _worked(analysis: Analysis, question: Question, fit: OutcomeFit) -> Analysis
     set_aside = fit.basis.beyond(terms.larger_model(design, term, ss_type)) if term else functions[:0]
     tests = teaching.nested_test(fit, functions, set_aside) if len(set_aside) else teaching.three_tests(fit, functions)
     followed = next((j for j in design.columns_of(term).tolist() if fit.basis.is_kept[j]), design.p - 1)
-    variance = Averager(fit).mean_variance if fit.blocks else 0.0
+    variance = Averager(fit).mean_variance({}, {}) if fit.blocks else 0.0
     lesson = Teaching(
         three_tests=tests,
         followed=parts_of(design, design.columns[followed]),
         steps=[] if fit.absorbs else teaching.fitting_steps(fit, fit.basis.to_user[followed]),
-        worked_ratio=teaching.worked_ratio(fit, term[0].columns[0], variance) if term and not fit.absorbs else None,
+        worked_ratio=teaching.worked_ratio(fit, term[0].columns[0]) if term and not fit.absorbs else None,
         latent_icc=variance / (variance + _LOGISTIC_VARIANCE) if fit.blocks and not fit.outcome.is_count else ABSENT,
     )
     pictures = OutcomePictures(

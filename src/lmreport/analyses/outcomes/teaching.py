@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 from scipy import special
 
-from lmreport.analyses.outcomes.averages import over_groups
+from lmreport.analyses.outcomes.averages import Averager, over_groups
 from lmreport.analyses.outcomes.profiles import factor_of
 from lmreport.arrays import Floats
 from lmreport.data.columns import Sample
@@ -133,7 +133,7 @@ def _first_guess(fit: OutcomeFit) -> Floats:
     return np.asarray(np.log((outcome.values + 0.5) / (others + 0.5)))
 
 
-def worked_ratio(fit: OutcomeFit, column: str, random_variance: float) -> WorkedRatio | None:
+def worked_ratio(fit: OutcomeFit, column: str) -> WorkedRatio | None:
     design = fit.design
     atom = factor_of(design, column)
     values = [] if atom else _two_values(design.values_of(column), design.sample)
@@ -146,9 +146,12 @@ def worked_ratio(fit: OutcomeFit, column: str, random_variance: float) -> Worked
         return None
     means = fit.scale.inverse(links)
     population = ABSENT
-    if random_variance and not fit.outcome.is_count:
-        averaged, _, _ = over_groups(links, np.full(2, random_variance), is_count=False)
-        population = math.exp(np.diff(special.logit(averaged))[0])
+    if fit.blocks and not fit.outcome.is_count:
+        at = Averager(fit).mean_variance
+        variances = np.array([at({atom: k}, {}) if atom else at({}, {column: values[k]}) for k in range(2)])
+        if variances.any():
+            averaged, _, _ = over_groups(links, variances, is_count=False)
+            population = math.exp(np.diff(special.logit(averaged))[0])
     return WorkedRatio(
         variable=atom.text if atom else column,
         levels=list(design.factors[atom].levels[:2]) if atom else [],
