@@ -258,6 +258,7 @@ def safeguards(folder):
         unsound.visits: [{"formula": "y ~ age + arm * visit", "subject": "who", "compare": ["visit"]}],
         unsound.cells_of_mice: [{"formula": "y ~ diet + (1 | mouse)", "versus": "y ~ 1 + (1 | mouse)"}],
         unsound.four_mice_that_look_alike: [{"formula": "y ~ diet + (1 | mouse)", "compare": ["diet"]}],
+        unsound.split_plot_in_two_blocks: [{"formula": "y ~ till * cv + (1 | block/till)", "compare": ["till"]}],
         unsound.panel: [
             {"formula": "y ~ law", "absorb": ["unit", "year"]},
         ],

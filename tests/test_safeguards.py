@@ -96,6 +96,27 @@ def test_a_variance_of_zero_does_not_turn_four_mice_into_thirty_degrees_of_freed
     assert finding(as_written, "diet")["p_value"] == approx(pooled.pvalue)
 
 
+def test_a_variance_of_zero_in_the_fuller_model_leaves_two_blocks_their_two_degrees_of_freedom():
+    """R: anova(lmer(y ~ till * cv + (1 | block/till) + (1 | block:cv)), ddf = "Kenward-Roger"), and emmeans."""
+    data = unsound.split_plot_in_two_blocks()
+    result = lmreport.analyze(data, formula="y ~ till * cv + (1 | block/till)", compare=["till"])
+    values = result.to_dict()
+    assert values["safeguard"]["kind"] == "missing_slopes"
+    assert finding(values, "till")["p_value"] == approx(0.02498, rel=0.02)
+    assert [row["p_value"] for row in values["comparisons"]] == approx([0.1081, 0.0689, 0.0228], abs=1e-4)
+    text = prose(result._repr_html_())
+    assert "The fuller model was tested by Kenward and Roger’s method" in text
+    assert "Degrees of freedom came from Satterthwaite" not in text
+    assert "adds that to the standard errors" not in text  # those of tillage shrink
+    assert "estimated as zero. That SD" not in text
+
+
+def test_a_family_names_the_method_that_counts_its_groups():
+    data = unsound.four_mice_that_look_alike().assign(z=lambda rows: 2 * rows.y)
+    result = lmreport.analyze(data, formula="outcome ~ diet + (1 | mouse)", outcomes=["y", "z"])
+    assert "we used Kenward and Roger’s correction for small samples" in prose(result._repr_html_())
+
+
 def test_a_variance_of_zero_among_enough_groups_keeps_its_test():
     result = analysed(published("dyestuff2"), formula="Yield ~ 1 + (1 | Batch)")
     assert result["fit"]["singular"] and "safeguard" not in result

@@ -64,6 +64,14 @@ def four_mice_that_look_alike():
     return cells_of_mice(18, mice=4, mouse_sd=0.4)
 
 
+def split_plot_in_two_blocks():
+    """The whole plots' variance is estimated as zero, and the cultivars' effects differ between the blocks."""
+    block, till, cultivar = np.unravel_index(np.arange(18), (2, 3, 3))
+    y = [6.56, 7.52, 7.13, 7.09, 7.79, 7.51, 6.16, 7.09, 6.71]
+    y += [7.38, 7.82, 7.07, 7.66, 8.61, 7.07, 6.65, 7.37, 6.62]
+    return pd.DataFrame({"block": named(block), "till": named(till), "cv": named(cultivar), "y": y})
+
+
 def panel(seed=1, persistence=0.8):
     rng = np.random.default_rng(seed)
     unit, year = np.divmod(np.arange(24 * 10), 10)

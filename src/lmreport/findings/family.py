@@ -30,6 +30,7 @@ _REMEDIES = {  # for each kind of safeguard that does more than correct for a sm
     "missing_slopes": "slopes",
     "separate_variances": "separate_variances",
     "spread_and_variances": "spread_and_variances",
+    **dict.fromkeys(("zero_variance", "few_subjects"), "kenward_roger"),
     "rank_spread": "ranks",
     "uneven_scatter": "jackknife",
 }
@@ -37,6 +38,8 @@ _BY_METHOD = {  # where the method of a member's finding tells more
     ("variances", "hc2"): "hc2",
     ("variances", "welch"): "welch",
     ("clusters", "cr2"): "cr2",
+    ("slopes", "kenward-roger"): "slopes_by_kenward_roger",
+    ("separate_variances", "kenward-roger"): "separate_by_kenward_roger",
     ("exact", "simulated"): "simulated_tables",
 }
 _OF_GROUPS = ("student-t", "welch-t", "anova", "welch-anova")

@@ -48,6 +48,7 @@ class Compared(Record, frozen=True, kw_only=True):
     has_errors: bool  # both tests have standard errors to set side by side
     is_robust: bool  # the sound tests differ in their standard errors, and not in their distribution or model
     has_few_df: bool
+    counts_groups: bool  # a fuller model has Kenward and Roger's df, which the spec does not ask for
     is_of_one_mean: bool
     is_too_strict: bool  # the test as written rejects too seldom, not too often
     has_several: bool  # tests; the error rate is not known for those of a whole model, a curve or `versus`
@@ -69,6 +70,9 @@ def decide(analysis: Analysis, alpha: float) -> Compared:
         changed=[pair for pair in pairs if pair.written.significant != pair.sound.significant][:_MOST_TOLD],
         is_robust=all(pair.sound.method in (*ROBUST, "welch") for pair in pairs),
         has_few_df=any(pair.sound.method in ("hc2", "cr2") and pair.sound.df[-1] < ENOUGH_DF for pair in pairs),
+        counts_groups=bool(analysis.safeguard.formula)
+        and analysis.setup.settings.get("df_method") == "satterthwaite"
+        and any(finding.method == "kenward-roger" for finding in sound.values()),
         is_of_one_mean=analysis.family == "one_sample" or not analysis.setup.predictors,
         is_too_strict=analysis.safeguard.error_rate < alpha,
         has_several=len(pairs) > 1,

@@ -11,6 +11,7 @@ from lmreport.analyses.safeguards.evidence import error_rate_if_liberal, error_r
 from lmreport.analyses.safeguards.random_part import fuller_model
 from lmreport.analyses.safeguards.sound import Sound, added_terms
 from lmreport.analyses.safeguards.zero_variance import zero_variance
+from lmreport.copying import replace
 from lmreport.design.fixed import Design
 from lmreport.errors import UserError
 from lmreport.fits.mixed import LinearMixedFit
@@ -33,7 +34,15 @@ def sound_mixed(question: Question, fit: LinearMixedFit) -> Sound | None:
             if (rate := error_rate_if_off(question, fit, clustered)) is None:
                 return _for_small_sample(question, fit)
             return Sound(kind="group_covariance", fit=clustered, error_rate=rate, names=[outermost.name])
-    return fuller_model(question, fit) or _for_small_sample(question, fit)
+    fuller = fuller_model(question, fit)
+    return _counting_groups(question, fuller) if fuller else _for_small_sample(question, fit)
+
+
+def _counting_groups(question: Question, fuller: Sound) -> Sound:
+    """The fuller model can have a variance of zero too, and then gets too many df like any other."""
+    assert isinstance(fuller.fit, LinearMixedFit)
+    corrected = zero_variance(question, fuller.fit)
+    return replace(fuller, fit=corrected.fit) if corrected else fuller
 
 
 def _for_small_sample(question: Question, fit: LinearMixedFit) -> Sound | None:
