@@ -1,10 +1,12 @@
 """Sentences on models, contrasts and families that an option or a kind of term would make untrue."""
 
 import math
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
+from random_studies import prose
 from snapshots import readable
 from test_outcomes import run, text
 
@@ -121,3 +123,48 @@ def test_a_ratio_of_geometric_means_is_defined_before_it_is_given(data):
     told = brief(data, "log(outcome) ~ arm", outcomes=["a", "b"])
     assert told.index("A ratio is the geometric mean for") < told.index("(ratio ")
     assert "Ratios are of" not in told
+
+
+def test_the_divisor_of_maximum_likelihood_is_not_put_down_to_the_groups(data):
+    few = data.head(24).assign(a=lambda rows: rows.a - rows.groupby("person").a.transform("mean"))
+    said = text(few, "a ~ x + (1 | person)", estimation="ml")
+    assert "estimated as zero" in said and "Ignoring the groups" not in said
+    assert "Ignoring the groups" in text(data, "y ~ arm + (1 | person)", estimation="ml")
+
+
+def test_only_a_predictor_that_varies_within_and_between_groups_mixes_those_differences(data):
+    assert "also differ in x and sex for other reasons" in text(data, "y ~ arm + kind + x + sex + (1 | person)")
+    assert "also differ in" not in text(data, "y ~ arm + kind + (1 | person)")
+
+
+def test_a_difference_of_slopes_has_its_unit(data):
+    variables = {"a": {"unit": "kg"}, "x": {"label": "age", "unit": "years"}}
+    said = text(data, "a ~ arm * x", variables=variables)
+    assert re.search(r"minus the first is \S+ kg for each additional year of age", said)
+    assert re.search(r"difference in slope = \S+ kg for each additional year of age", said)
+    said = text(data, "a ~ x * b", variables=variables)
+    assert re.search(r"for each additional year of age, changes by \S+ kg for each increase of 1 in b", said)
+
+
+def test_comparisons_beside_a_contrast_are_called_adjusted_in_the_results(data):
+    contrast = {"id": "planned", "of": {"kind": {"v": 1, "u": -1}}}
+    said = text(data, "a ~ kind + x", compare=["kind"], contrasts=[contrast])
+    assert "These comparisons were adjusted by Tukey’s method." in said
+
+
+def test_a_step_from_welchs_test_says_that_it_pools_the_variances(data):
+    def table(test):
+        models = {"crude": {"formula": "y ~ arm", "test": test, "as_written": True}, "mixed": "y ~ arm + (1 | person)"}
+        return prose(lmreport.side_by_side(data, models)._repr_html_())
+
+    assert "has one residual variance for all groups" in table("welch-t")
+    assert "has one residual variance for all groups" not in table("regression")
+
+
+def test_a_figure_of_subjects_says_why_it_leaves_some_out():
+    rng = np.random.default_rng(0)
+    who, visit = np.divmod(np.arange(103 * 2), 2)
+    y = rng.normal(size=103)[who] + rng.normal(size=who.size)
+    rows = pd.DataFrame({"who": who, "arm": np.where(who % 2, "a", "b"), "visit": np.where(visit, "v2", "v1"), "y": y})
+    said = text(rows, "y ~ arm * visit", test="repeated-anova", subject="who")
+    assert "To stay legible, the figure has only 100 lines and leaves out 3." in said

@@ -146,4 +146,14 @@ def _beside_least_squares(analysis: Analysis) -> Coefficient | None:
     table = analysis.model.coefficients
     row = next((row for row in table if row.parts and math.isfinite(row.std_error)), table[0])
     looks_different = f"{row.ignoring_groups:.3g}" != f"{row.std_error:.3g}"
-    return row if math.isfinite(row.ignoring_groups) and looks_different else None
+    is_known = math.isfinite(row.ignoring_groups)
+    return row if is_known and looks_different and _is_due_to_groups(analysis, row) else None
+
+
+def _is_due_to_groups(analysis: Analysis, row: Coefficient) -> bool:
+    """Least squares divides by n − p and maximum likelihood by n, which parts their errors without any groups."""
+    if analysis.setup.settings["estimation"] == "reml":
+        return True
+    rank = sum(math.isfinite(each.estimate) for each in analysis.model.coefficients)
+    by_likelihood = row.ignoring_groups * math.sqrt(1 - rank / analysis.setup.n)
+    return abs(row.std_error - by_likelihood) > 2 * (row.ignoring_groups - by_likelihood)

@@ -37,6 +37,7 @@ class Reported(Record, frozen=True, kw_only=True):
     finding: Finding
     variables: list[str]
     estimate: Estimated = "nothing"
+    along: str = ""  # the number whose slopes differ
     size: EffectSize | None = None  # given without an interval
     size_with_interval: EffectSize | None = None
     coefficient: Coefficient | None = None  # whose change in the original units can be told
@@ -98,6 +99,7 @@ def _reported(analysis: Analysis, row: TermTest, finding: Finding, compared: lis
         finding=finding,
         variables=structure.subject_of(row),
         estimate=estimate,
+        along=row.numbers[0] if estimate == "gap_of_slopes" else "",
         size=None if size == with_interval else size,
         size_with_interval=with_interval,
         coefficient=structure.coefficients_of(analysis, row)[0].coefficient if kind in ("factor", "number") else None,

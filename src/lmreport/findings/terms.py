@@ -299,7 +299,7 @@ def _of_product(analysis: Analysis, row: TermTest, finding: Finding) -> Iterator
     if by_level and (finding.significant or finding.slopes or gap):
         yield by_level
     if gap:
-        yield Statement(kind=gap, finding=finding, variables=row.variables)
+        yield Statement(kind=gap, finding=finding, variables=row.numbers if gap == "gap_of_slopes" else row.variables)
     else:
         yield from _allowed_size(analysis, row, finding)
 

@@ -71,4 +71,5 @@ class RandomPart(Section, frozen=True, kw_only=True):
     group_effects: list[GroupEffect] = []
     groupings: list[Grouping] = []
     grouping_pairs: list[GroupingPair] = []
+    within_and_between: list[str] = []  # the predictors' columns that vary both ways, for some grouping
     shrinkage: Shrinkage | None = None

@@ -65,6 +65,7 @@ def run(question: Question) -> Analysis:
             group_effects=groupings.effects,
             groupings=groupings.summaries,
             grouping_pairs=groupings.pairs,
+            within_and_between=mixed_groups.within_and_between(fit.design, solved.blocks),
             shrinkage=worked.shrinkage,
         ),
         alternatives=Alternatives(simpler_formula=mixed_variances.simpler_formula(question.formula, solved)),

@@ -7,6 +7,8 @@ import numpy as np
 from msgspec import Struct
 
 from lmreport.arrays import Floats, evenly
+from lmreport.data.columns import Factor
+from lmreport.design.fixed import Design
 from lmreport.design.random import Block, Groups
 from lmreport.fits.mixed_solution import Solved, effects_of
 from lmreport.inference.coefficients import column_name
@@ -70,6 +72,25 @@ def groupings_of(blocks: Sequence[Block], effects: Sequence[GroupEffects], y: Fl
             for each in varying[:_MOST_CATERPILLARS]
         ],
     )
+
+
+def within_and_between(design: Design, blocks: Sequence[Block]) -> list[str]:
+    """The columns whose coefficients draw on both kinds of difference: not constant in groups, nor alike in all."""
+    distinct = list(dict.fromkeys(block.groups for block in blocks))
+    found = []
+    for name in design.terms.columns:
+        column = design.sample.columns[name]
+        # No two mixtures of levels share a mean of these scores.
+        values = np.sin(column.codes + 1.0) if isinstance(column, Factor) else column.values
+        if any(_varies_both_ways(values - values.mean(), groups) for groups in distinct):
+            found.append(name)
+    return found
+
+
+def _varies_both_ways(centred: Floats, groups: Groups) -> bool:
+    between = float(np.sum(np.bincount(groups.codes, centred) ** 2 / np.bincount(groups.codes)))
+    total = float(centred @ centred)
+    return min(between, total - between) > 1e-9 * total
 
 
 def _summary(groups: Groups, blocks: Sequence[Block], varying: Sequence[_Predicted]) -> Grouping:

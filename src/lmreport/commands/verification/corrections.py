@@ -271,6 +271,12 @@ CORRECTIONS: tuple[Correction, ...] = (
         fields=("outcome.unused_levels", "outcome.unused_levels.**"),
         changes=("added",),
     ),
+    Correction(
+        release="0.2.0",
+        sentence="A mixed model names the predictors that vary both within and between its groups.",
+        fields=("within_and_between", "within_and_between.**"),
+        changes=("added",),
+    ),
 )
 
 READING_CHANGES = (

@@ -14,6 +14,7 @@ from lmreport.results.records import Record
 from lmreport.spec.model_table import TableSpec
 
 Scale = Literal["coefficient", "odds_ratio", "rate_ratio", "ratio_of_means", "log_odds", "log_rate", "log_mean"]
+_POOLING = ("classical", "likelihood-ratio", "boundary-likelihood-ratio", "satterthwaite", "kenward-roger")
 _OF_LEAST_SQUARES = ("anova", "ancova", "regression")
 
 
@@ -34,6 +35,7 @@ class Compared(Record, frozen=True, kw_only=True):
     test: Finding
     is_at_boundary: bool
     is_conservative: bool  # variances lie at the edge of their range, and nothing allows for it
+    pools_variances: bool  # which the smaller model, a Welch's test, keeps apart
 
 
 class Untested(Record, frozen=True, kw_only=True):
@@ -137,7 +139,7 @@ def decide(
         spreads=facts.spreads(models, analyses),
         measures=measures,
         notes=notes.of_coefficients(models, analyses, lines, has_ratios=entry.ratios) + notes.of_fit(models, measures),
-        compared=[_compared(column.step, column.test) for column in columns if column.step and column.test],
+        compared=[_compared(column.step, column.test, table) for column in columns if column.step and column.test],
         untested=_untested(table.steps),
         untested_nested=_untested([step for step in table.steps if step.larger]),
         methods=list(dict.fromkeys(_method(finding) for finding in table.findings)),
@@ -209,13 +211,17 @@ def _response(analysis: Analysis) -> object:
     return analysis.setup.response, outcome.event if outcome and analysis.setup.test == "logistic" else ""
 
 
-def _compared(step: Step, test: Finding) -> Compared:
+def _compared(step: Step, test: Finding, table: ModelTable) -> Compared:
+    smaller = step.reference if step.larger == step.name else step.name
+    model = next(each for each in table.models if each.name == smaller)
+    is_welch = model.errors == "welch" or model.test.startswith("welch")
     return Compared(
         larger=step.larger,
-        smaller=step.reference if step.larger == step.name else step.name,
+        smaller=smaller,
         test=test,
         is_at_boundary=test.method == "boundary-likelihood-ratio",
         is_conservative=bool(step.variances_added) and test.method == "likelihood-ratio",
+        pools_variances=is_welch and test.method in _POOLING,
     )
 
 
