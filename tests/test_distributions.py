@@ -170,7 +170,7 @@ def test_rank_sum_tails():  # psignrank() and pwilcox()
 def test_spearman_pmf_counts_permutations(n):
     sums = Counter(sum((i - r) ** 2 for i, r in enumerate(order)) for order in itertools.permutations(range(n)))
     expected = sorted((1 - 6 * total / (n**3 - n), count / math.factorial(n)) for total, count in sums.items())
-    assert_allclose(np.transpose(spearman_pmf(n)), expected, atol=1e-15)
+    assert_allclose(np.transpose(spearman_pmf(*[np.arange(1.0, n + 1)] * 2)), expected, atol=1e-15)
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,7 @@ def _analysis(question: Question, raw: LinearFit, x: Floats, y: Floats, tie_sum:
     drawn = Exhibits(
         scatters=[pictures.straight_line(raw, alpha)],
         model_scatter=pictures.straight_line(standardized, alpha),
-        null=tests.permutation_curve(found.n) if found.is_permuted else None,
+        null=tests.permutation_curve(found) if found.is_permuted else None,
     )
     analysis = Analysis(
         setup=describe.setup(question),

@@ -44,14 +44,14 @@ class Correlated(Struct, frozen=True, kw_only=True):
 
     @property
     def is_permuted(self) -> bool:
-        return self.is_of_ranks and self.n <= _MOST_ROWS_PERMUTED and not self.tie_sum
+        return self.is_of_ranks and self.n <= _MOST_ROWS_PERMUTED
 
     @property
     def is_exact(self) -> bool:
         return self.is_permuted or (self.is_of_ranks and abs(self.r) == 1)
 
     def without_values(self) -> "Correlated":
-        """For keeping many. The tests need no values, but for the count of perfect orders."""
+        """For keeping many. The tests need no values, but for counting orders."""
         return self if self.is_exact else replace(self, x=np.empty(0), y=np.empty(0))
 
     def by_t(self, hypothesis: Hypothesis) -> Headline:
@@ -93,7 +93,7 @@ def correlated(
 def as_written(found: Correlated, hypothesis: Hypothesis) -> Headline:
     """The usual test, with Fisher's interval."""
     if found.is_permuted:
-        test = _permutation_test(found.r, found.n, hypothesis)
+        test = _permutation_test(found, hypothesis)
     elif found.is_exact:
         test = _test_of_perfect_order(found.r, found.x, hypothesis)
     else:
@@ -119,7 +119,10 @@ def in_agreement(test: Headline, n: int, hypothesis: Hypothesis) -> Headline:
     if not test.is_exact:
         margin = math.asinh(test.critical / math.sqrt(n - 2))
     elif math.isfinite(test.critical):
-        margin = math.atanh(test.critical - 6 / (n**3 - n))  # half a step before the first value that is rejected
+        edge = test.critical - 6 / (n**3 - n)  # half a step before the first value that is rejected
+        if abs(test.estimate) < test.critical - 1e-9:  # ties make the steps finer
+            edge = max(edge, (abs(test.estimate) + test.critical) / 2)
+        margin = math.atanh(edge)
     else:
         margin = math.inf
     low, high = hypothesis.interval(*correlation_interval(test.estimate, margin), 1.0)
@@ -138,8 +141,8 @@ def by_jackknife(found: Correlated, error: float, hypothesis: Hypothesis) -> Hea
     )
 
 
-def permutation_curve(n: int) -> NullCurve:
-    values, pmf = spearman_pmf(n)
+def permutation_curve(found: Correlated) -> NullCurve:
+    values, pmf = spearman_pmf(found.x, found.y)
     return NullCurve(x=values.tolist(), density=(pmf / pmf.max()).tolist(), is_discrete=True)
 
 
@@ -158,13 +161,17 @@ def _fisher_test(found: Correlated, hypothesis: Hypothesis) -> Headline:
     return t_test(found.fisher_z, found.z_error, math.inf, _on_fishers_scale(hypothesis))
 
 
-def _permutation_test(rho: float, n: int, hypothesis: Hypothesis) -> Headline:
-    """Every order of the ranks is equally likely."""
-    values, pmf = spearman_pmf(n)
-    p_value = hypothesis.p_value(min(1, pmf[values <= rho + 1e-9].sum()), min(1, pmf[values >= rho - 1e-9].sum()))
-    rejected = values[np.cumsum(pmf) <= hypothesis.tail_area * (1 + 1e-12)]
-    low = float(rejected[-1]) if len(rejected) else NAN
-    return replace(without_estimate("ρ", rho, [], p_value, -low), critical_low=low, is_exact=True)
+def _permutation_test(found: Correlated, hypothesis: Hypothesis) -> Headline:
+    """Every order of the ranks is equally likely. Ties make that lopsided, so two sides go by the distance from 0."""
+    values, pmf = spearman_pmf(found.x, found.y)
+    signed = np.append(values, found.r) * (-1 if hypothesis.alternative == "less" else 1)
+    reaches = np.abs(signed) if hypothesis.alternative == "two-sided" else signed
+    tails = np.minimum((reaches[:-1] >= reaches[:, None] - 1e-9) @ pmf, 1)
+    rejected = reaches[:-1][tails[:-1] <= hypothesis.alpha * (1 + 1e-12)]
+    critical = float(rejected.min()) if len(rejected) else NAN
+    return replace(
+        without_estimate("ρ", found.r, [], float(tails[-1]), critical), critical_low=-critical, is_exact=True
+    )
 
 
 def _test_of_perfect_order(rho: float, ranks: Floats, hypothesis: Hypothesis) -> Headline:

@@ -28,7 +28,9 @@ def jackknife_error(x: Floats, y: Floats, classical: float, *, is_of_ranks: bool
         return None
     error = _error(without)
     if error < _TOO_LARGE * classical:
-        return error if _fanning(x, y) < -_STRONG_SIGN else None
+        # A few rare values that agree by chance leave the jackknife nothing to vary, and would pass for certainty.
+        is_narrow = _fanning(x, y) < -_STRONG_SIGN and not any(map(_is_mostly_one_value, (x, y)))
+        return error if is_narrow else None
     if error < _TOO_SMALL * classical:
         return None
     most = int(np.argmax(np.abs(without - without.mean())))
@@ -64,6 +66,10 @@ def has_long_far_tail(x: Floats, y: Floats, alpha: float, *, is_of_ranks: bool) 
 def is_uneven_throughout(ratios: Sequence[float]) -> bool:
     """From each pair's jackknife error over its usual one. Many pairs together show what no one of them does."""
     return len(ratios) > 1 and float(np.median(ratios)) > _TOO_SMALL
+
+
+def _is_mostly_one_value(values: Floats) -> bool:
+    return bool(np.mean(values == np.median(values)) > 0.5)
 
 
 def _error(each_left_out: Floats) -> float:

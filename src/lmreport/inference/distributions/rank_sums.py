@@ -3,6 +3,8 @@
 Counts are only ever added, so the smallest probabilities are as accurate as the largest.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from lmreport.arrays import Floats
@@ -52,10 +54,17 @@ def tied_mann_whitney_pmf(earlier: Floats, later: Floats) -> Floats:
     return np.asarray(counts[n, least : least + 2 * n * len(earlier) + 1] / counts[n].sum())
 
 
-def spearman_pmf(n: int) -> tuple[Floats, Floats]:
-    """The values that rho can take, ascending, and their probabilities. The work doubles with each n."""
-    largest = n * (n * n - 1) // 3
-    # For each set of ranks given to the first positions, the count of each sum of squared rank differences.
+def spearman_pmf(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """The values that rho takes over all orders of these mid-ranks, ascending, and their probabilities."""
+    return _of_whole_ranks(*(tuple(np.sort(np.rint(2 * ranks).astype(int)).tolist()) for ranks in (x, y)))
+
+
+@lru_cache(maxsize=2048)  # a matrix asks for each pair's several times
+def _of_whole_ranks(x: tuple[int, ...], y: tuple[int, ...]) -> tuple[Floats, Floats]:
+    """Of ascending ranks. The work doubles with each n."""
+    n = len(x)
+    largest = int(np.dot(x, y))
+    # For each set of ranks given to the first positions, the count of each sum of products.
     sets = np.arange(2**n)
     counts = np.zeros((sets.size, largest + 1))
     counts[0, 0] = 1
@@ -63,7 +72,9 @@ def spearman_pmf(n: int) -> tuple[Floats, Floats]:
         filled = sets[np.bitwise_count(sets) == position]
         for rank in range(n):
             free = filled[filled & (1 << rank) == 0]
-            square = (rank - position) ** 2
-            counts[free | (1 << rank), square:] += counts[free, : largest + 1 - square]
-    sums = np.flatnonzero(counts[-1])[::-1]
-    return (largest - 2 * sums) / largest, counts[-1, sums] / counts[-1].sum()
+            product = x[position] * y[rank]
+            counts[free | (1 << rank), product:] += counts[free, : largest + 1 - product]
+    sums = np.flatnonzero(counts[-1])
+    centre = n * (n + 1) ** 2
+    spread = np.sqrt((np.dot(x, x) - centre) * (np.dot(y, y) - centre))
+    return (sums - centre) / spread, counts[-1, sums] / counts[-1].sum()
