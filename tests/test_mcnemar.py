@@ -7,6 +7,7 @@ from exported import write_spec
 from pytest import approx
 from random_studies import prose
 from scipy import stats
+from snapshots import readable
 
 import lmreport
 from lmreport.commands.verification.claim import Claim, recompute
@@ -170,3 +171,14 @@ def test_refusals(change, keys, message):
     keys = {"formula": "agrees ~ when", "subject": "voter", "variables": ORDER} | keys
     with pytest.raises(UserError, match=message):
         lmreport.analyze(long(5, 6, 1, 3).assign(**change), **keys)
+
+
+def test_subsets_are_compared_by_their_errors_under_a_common_change():
+    """With no change overall, Q is the sum of the subsets' McNemar statistics: 2 × 8² / 10."""
+    data = pd.concat([wide(10, 9, 1, 5).assign(clinic="north"), wide(10, 1, 9, 5).assign(clinic="south")])
+    keys = {"formula": "~ before + after", "test": "mcnemar", "split": "clinic"}
+    counted = lmreport.analyze(data, count="n", **keys)
+    data = data.reset_index(drop=True)
+    for result in (counted, lmreport.analyze(data.loc[data.index.repeat(data.n)], **keys)):
+        assert result.heterogeneity.statistic[0] == approx(12.8)
+        assert "north | 25 |" in readable(result._repr_html_())  # pairs, not rows of counts

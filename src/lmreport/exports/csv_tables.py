@@ -59,8 +59,9 @@ def _whole_tables(page: Page) -> Iterator[tuple[str, bytes]]:
 def _members(family: Family) -> dict[str, list[str]]:
     rows = family.family
     columns = _labels(rows, "outcome", "subset") | _numbers(rows, "n", "estimate", "std_error", "conf_low", "conf_high")
-    if any(row.n_subjects for row in rows):
-        columns |= _numbers(rows, "n_subjects")
+    for size in ("n_subjects", "n_cases"):
+        if any(getattr(row, size) for row in rows):
+            columns |= _numbers(rows, size)
     if family.collected.ratio:
         for name, field in (("ratio", "estimate"), ("ratio_low", "conf_low"), ("ratio_high", "conf_high")):
             columns[name] = _number_cells([getattr(row.ratio, field, math.nan) for row in rows])

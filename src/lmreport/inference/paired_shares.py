@@ -64,6 +64,14 @@ def odds_ratio(changes: Changes, alpha: float) -> EffectSize:
     )
 
 
+def change_error(changes: Changes, change: float) -> float:
+    """The standard error of the difference of the shares, if its true value is `change` (Tango 1998)."""
+    n = changes.pairs
+    linear = (2 * n - changes.gained + changes.lost) * change - changes.discordant
+    lost_share = (math.sqrt(max(linear**2 + 8 * n * changes.lost * change * (1 - change), 0)) - linear) / (4 * n)
+    return math.sqrt(max(2 * lost_share + change * (1 - change), 0) / n)
+
+
 def null_curve(changes: Changes) -> NullCurve:
     count = changes.discordant
     pmf = np.array([math.comb(count, k) / 2**count for k in range(count + 1)]) if count < _MOST_BARS else None

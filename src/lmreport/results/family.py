@@ -45,6 +45,7 @@ class Member(Record, frozen=True, kw_only=True):
     p_adjusted: PValue = ABSENT
     significant: bool = False
     n_subjects: int = 0  # in a test with `subject`, whose `n` counts their rows
+    n_cases: int = 0  # with `count`, where `n` counts the rows that hold them
     n_groups: dict[str, int] = {}  # of each grouping of its random terms
     std_error: StdError = ABSENT
     symbol: str = ""

@@ -130,6 +130,7 @@ def member(question: Question, analysis: Analysis, finding: Finding | None, outc
         subset=subset,
         n=n,
         n_subjects=_subject_count(question, analysis),
+        n_cases=round(question.weights.sum()) if question.spec.count and question.weights is not None else 0,
         n_groups={grouping.name: grouping.n_groups for grouping in analysis.random.groupings},
         estimate=finding.estimate,
         conf_low=finding.conf_low,

@@ -24,6 +24,7 @@ from lmreport.formula.terms import Atom, Formula, Random, Terms, parse_formula
 from lmreport.inference.moments import Moments
 from lmreport.inference.null_studies import draw_count, normal_studies, tolerated_rate
 from lmreport.inference.nulls import Hypothesis, chi_square_tail, t_critical, t_test
+from lmreport.inference.paired_shares import Changes, change_error
 from lmreport.inference.ranks import mid_ranks
 from lmreport.inference.simulated import share_reaching
 from lmreport.models.matrix import is_nested
@@ -93,10 +94,12 @@ def heterogeneity(members: Members, collected: Collected, outcome: str, shared_b
 
 def _of_estimates(rows: list[Member], collected: Collected, alpha: float) -> Heterogeneity | None:
     """Cochran's Q. Where the errors have df, with Welch's correction, as in his analysis of variance."""
-    rows = [row for row in rows if _on_working_scale(row, collected, alpha)[1] > 0]
+    is_paired = collected.measure == "share_change"
+    scaled = _of_changes(rows) if is_paired else [_on_working_scale(row, collected, alpha) for row in rows]
+    rows = [row for row, (_, error) in zip(rows, scaled, strict=True) if error > 0]
     if len(rows) < 2:
         return None
-    values, errors = np.array([_on_working_scale(row, collected, alpha) for row in rows]).T
+    values, errors = np.array([each for each in scaled if each[1] > 0]).T
     has_df = all(row.std_error > 0 and row.symbol != "z" for row in rows)
     sizes = np.array([(row.df[-1] if row.df else row.n / 2 - 1) + 1 if has_df else row.n for row in rows])
     observed = Moments(sizes=sizes, means=values - values[0], variances=errors**2 * sizes)
@@ -115,6 +118,19 @@ def _of_estimates(rows: list[Member], collected: Collected, alpha: float) -> Het
         errors=errors_kind,
         average=_average(rows, sizes - 1, collected, alpha) if has_df and math.isnan(collected.margin) else None,
     )
+
+
+def _of_changes(rows: list[Member]) -> list[tuple[float, float]]:
+    """McNemar's estimates, with errors under one common change. Those of the exact intervals are far too large."""
+    tables = []
+    for row in rows:
+        pairs = row.n_cases or row.n_subjects or row.n
+        gained = round(row.statistic)
+        tables.append(Changes(gained=gained, lost=gained - round(row.estimate * pairs), pairs=pairs))
+    common = sum(each.gained - each.lost for each in tables) / sum(each.pairs for each in tables)
+    # Without a changed pair the error can be 0, though one might well have changed.
+    errors = [max(change_error(each, common), 1 / each.pairs) for each in tables]
+    return [(row.estimate, error) for row, error in zip(rows, errors, strict=True)]
 
 
 def _on_working_scale(row: Member, collected: Collected, alpha: float) -> tuple[float, float]:
