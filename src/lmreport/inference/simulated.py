@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import special
 
 from lmreport.arrays import Floats
 from lmreport.copying import replace
 from lmreport.inference.moments import Moments
-from lmreport.inference.nulls import Hypothesis
+from lmreport.inference.nulls import Hypothesis, t_critical
 from lmreport.results.estimates import Comparison, Headline
 
 _TIED = 1e-9
@@ -69,12 +70,36 @@ def simulated_comparisons(
     return [replace(_with_limit(row, limit), p_value=p, p_unadjusted=own_p) for row, limit, p, own_p in columns]
 
 
+def within_hsus_bound(
+    rows: Sequence[Comparison], levels: Sequence[str], sizes: Floats, alpha: float
+) -> list[Comparison]:
+    """One family. With normal errors, Welch's t never has longer tails than t on the smaller group's df (Hsu 1938).
+
+    A limit that was found among studies with many df can be thousands of standard errors for a pair with one or two.
+    """
+    count = 1 if rows[0].adjust == "none" else len(rows)
+
+    def bounded(row: Comparison) -> Comparison:
+        df = float(min(sizes[levels.index(row.reference)], sizes[levels.index(row.level)])) - 1
+        p_value = 2 * float(special.stdtr(df, -abs(row.statistic)))
+        return replace(
+            _with_critical(row, min(row.critical, float(t_critical(df, alpha / 2 / count)))),
+            p_value=min(row.p_value, count * p_value),
+            p_unadjusted=min(row.p_unadjusted, p_value),
+        )
+
+    return list(map(bounded, rows))
+
+
 def _as_normal(t: Floats, df: Floats) -> Floats:
     """About the |z| that has the same tail, which makes statistics on different df comparable (Hill 1970)."""
     return np.asarray(np.sqrt((df - 0.5) * np.log1p(t * t / df)))
 
 
 def _with_limit(row: Comparison, z: float) -> Comparison:
-    critical = math.sqrt(row.df * math.expm1(z * z / (row.df - 0.5)))
+    return _with_critical(row, math.sqrt(row.df * math.expm1(z * z / (row.df - 0.5))))
+
+
+def _with_critical(row: Comparison, critical: float) -> Comparison:
     margin = critical * row.std_error
     return replace(row, critical=critical, conf_low=row.estimate - margin, conf_high=row.estimate + margin)

@@ -5,7 +5,7 @@ import math
 
 from lmreport.analyses.classical import sound_ranks
 from lmreport.analyses.classical.guard import guarded
-from lmreport.analyses.classical.on_ranks import rank_comparisons, ranked_groups
+from lmreport.analyses.classical.on_ranks import rank_comparisons, ranked_groups, within_reach
 from lmreport.analyses.parts import describe, findings
 from lmreport.analyses.parts.model_tables import overall_test
 from lmreport.analyses.parts.routes import Routes, near
@@ -17,7 +17,6 @@ from lmreport.inference.nulls import chi_square_test, f_test
 from lmreport.inference.placements import RankCovariance
 from lmreport.inference.ranks import mid_ranks
 from lmreport.results.analysis import Analysis
-from lmreport.results.estimates import Answers
 from lmreport.results.findings import Caution
 from lmreport.results.working import Evidence, MeanRankSteps
 
@@ -70,7 +69,7 @@ def _guarded(analysis: Analysis, question: Question, ranks: Moments, covariance:
         analysis,
         findings=findings.of_test(test, question.predictors, "brunner-munzel", alpha),
         effect_sizes=list(map(without_interval, analysis.effect_sizes)),
-        answers=Answers(comparisons=comparisons),
+        answers=within_reach(comparisons, question),
     )
     assumed = ranks.between_df * float(ranks.between_ss + ranks.within_ss) / (question.sample.n - 1)
     evidence = Evidence(expected_ss=expected, error_ratio=math.sqrt(expected / assumed))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from functools import cache
 
+import numpy as np
 from msgspec import Struct
 
 from lmreport.analyses.parts import cautions, describe, findings, pictures
@@ -17,7 +18,7 @@ from lmreport.inference.coefficients import coefficient_table
 from lmreport.inference.ranks import RankSum
 from lmreport.models.estimates import ResidualDf
 from lmreport.results.data import Observed
-from lmreport.results.estimates import Answers, Headline
+from lmreport.results.estimates import Answers, Comparison, Headline
 from lmreport.results.exhibits import Exhibits
 from lmreport.results.findings import Caution, Finding
 from lmreport.results.model import ModelTables
@@ -89,4 +90,17 @@ def rank_comparisons(question: Question, fit: LinearFit, rank_variance: float) -
     """Dunn's z tests: under the null hypothesis the variance of the ranks is known."""
     root = math.sqrt(rank_variance) * fit.solution.inverse_root
     estimates = replace(fit.estimates, covariance_root=root, df=ResidualDf(math.inf))
-    return Answers(comparisons=answers(question, replace(fit, estimates=estimates)).comparisons)
+    return within_reach(answers(question, replace(fit, estimates=estimates)).comparisons, question)
+
+
+def within_reach(rows: list[Comparison], question: Question) -> Answers:
+    """Mean ranks lie furthest apart where one level has all the lowest ranks, and the other all the highest."""
+    (factor,) = question.design.factors.values()
+    sizes = dict(zip(factor.levels, np.bincount(factor.codes).tolist(), strict=True))
+
+    def cut(row: Comparison) -> Comparison:
+        between = question.sample.n - (sizes[row.level] + sizes[row.reference]) / 2
+        most = float(len(sizes) - 1 if question.test == "friedman" else between)
+        return replace(row, conf_low=max(row.conf_low, -most), conf_high=min(row.conf_high, most))
+
+    return Answers(comparisons=list(map(cut, rows)))

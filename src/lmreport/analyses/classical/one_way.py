@@ -23,7 +23,7 @@ from lmreport.inference.effect_sizes import eta_and_omega, without_interval
 from lmreport.inference.moments import Moments, moments_of
 from lmreport.inference.nulls import f_test
 from lmreport.inference.scale import taken_back
-from lmreport.inference.simulated import simulated_comparisons
+from lmreport.inference.simulated import simulated_comparisons, within_hsus_bound
 from lmreport.inference.terms import term_test
 from lmreport.results.analysis import Analysis
 from lmreport.results.estimates import Comparison, Headline
@@ -120,11 +120,13 @@ def _compared(rows: list[Comparison], question: Question, fit: LinearFit, remedy
     if not remedy.studies:
         return rows
     (factor,) = question.design.factors.values()
-    return [
-        replace(row, ratio=taken_back(row, fit.scale)) if row.ratio else row
-        for _, family in itertools.groupby(rows, lambda row: row.request)
-        for row in simulated_comparisons(list(family), factor.levels, remedy.studies, question.alpha)
-    ]
+    compared: list[Comparison] = []
+    for _, family in itertools.groupby(rows, lambda row: row.request):
+        tested = simulated_comparisons(list(family), factor.levels, remedy.studies, question.alpha)
+        if remedy.kind == "small_groups":  # the bound needs normal errors
+            tested = within_hsus_bound(tested, factor.levels, remedy.studies[0].sizes, question.alpha)
+        compared += tested
+    return [replace(row, ratio=taken_back(row, fit.scale)) if row.ratio else row for row in compared]
 
 
 def _analysis(question: Question, fit: LinearFit, cells: describe.Cells) -> Analysis:
