@@ -63,7 +63,8 @@ def test_a_family_tells_of_an_item_that_runs_against_its_score():
             [
                 "For y, the test is of",
                 "There is only one test, and it is not statistically significant: y (",
-                "in the only test",
+                "There was one test, of",
+                "It was not statistically significant. That test was for y (",
             ],
         ),
         (["y", "m"], ["neither test is statistically significant", "not statistically significant in either test"]),

@@ -69,7 +69,7 @@ def test_a_rank_test_of_ratings_leads_with_the_chance():
 def test_a_signed_rank_test_of_ratings_gives_no_empty_interval():
     data = pd.DataFrame({"y": np.repeat([-1, 0, 1], [20, 240, 60])})
     text = text_of(data, formula="y ~ 1", test="wilcoxon")
-    assert "60 lie above 0 and 20 below" in text and "hold 0.750 of the sum of ranks" in text
+    assert "60 lie above 0 and 20 below" in text and "share of the sum is 0.750" in text
     assert "CI 0 to 0" not in text and "is estimated at" not in text
 
 
@@ -213,7 +213,8 @@ def test_a_rank_test_that_allows_unequal_spread_is_not_of_equal_distributions():
 def test_an_interval_of_a_ratio_that_overflows_is_not_given_as_zero_to_infinity():
     values = [105.8, 146.6, 146.3, 155.4, 129.7, 145.5, 152.8, 157.7, 196.7, 112.5, 44.9, 23.6, 38.4, 85.2, 40.9, 14.4]
     mice = pd.DataFrame({"dose": np.repeat(list("abcd"), [7, 3, 4, 2]), "y": values})
-    text = text_of(mice, formula="log2(y) ~ dose", test="anova", compare={"factor": "dose", "adjust": "dunnett"})
+    compare = {"factor": "dose", "adjust": "dunnett"}
+    text = text_of(mice, formula="log2(y) ~ dose", test="anova", compare=compare, alpha=0.001)
     assert "CI too wide to give as ratios" in text and "∞" not in text
 
 

@@ -1,5 +1,6 @@
 """Where a classical test would mislead, the finding rests on one that holds."""
 
+import itertools
 import json
 import runpy
 import shutil
@@ -13,6 +14,7 @@ from published import ROOT
 from pytest import approx
 from random_studies import prose
 from scipy import stats
+from snapshots import readable
 
 import lmreport
 from lmreport.inference.moments import moments_of
@@ -188,3 +190,73 @@ def test_r_repeats_the_test_that_holds(tmp_path):
         if theirs["ends"]:
             ends = [finding.conf_low, finding.conf_high]
             assert list(map(float, theirs["ends"])) == approx(ends, rel=0.1 if is_simulated else 1e-6, abs=slack), name
+
+
+def test_a_few_rare_values_do_not_shrink_a_correlations_error():
+    data = pd.DataFrame({"falls": [1] * 3 + [0] * 17, "frail": [1] * 10 + [0] * 10})
+    finding = lmreport.analyze(data, formula="falls ~ frail", test="spearman").findings.iloc[0]
+    assert finding.p_value == approx(stats.spearmanr(data.falls, data.frail).pvalue)
+    assert not finding.significant
+
+
+@pytest.mark.parametrize("alternative", ["two-sided", "greater", "less"])
+@pytest.mark.parametrize("y", [[1, 2, 2, 3, 3], [1, 1, 1, 2, 5], [4, 4, 4, 2, 1]])
+def test_a_few_tied_ranks_get_their_exact_correlation_test(y, alternative):
+    x = [1, 2, 3, 4, 5]
+    reach = {"two-sided": np.abs, "greater": np.positive, "less": np.negative}[alternative]
+    every = reach([stats.spearmanr(order, y).statistic for order in itertools.permutations(x)])
+    data = pd.DataFrame({"x": x, "y": y})
+    finding = lmreport.analyze(data, formula="y ~ x", test="spearman", alternative=alternative).findings.iloc[0]
+    assert finding.p_value == approx(np.mean(every >= every[0] - 1e-9))
+    assert finding.significant == (finding.conf_low > 0 or finding.conf_high < 0)
+
+
+@pytest.mark.parametrize(("adjust", "count"), [("none", 1), ("tukey", 6)])
+def test_a_group_of_two_gets_no_wider_an_interval_than_t_on_one_df(adjust, count):
+    steps = np.linspace(-0.5, 0.5, 12)
+    y = [*(4 + steps), *(4.6 + 0.7 * steps), 4.1, 4.9, 5.2, 7.8, 5.1, 6.3]
+    data = pd.DataFrame({"y": y, "g": np.repeat(list("abcd"), [12, 12, 4, 2])})
+    result = lmreport.analyze(data, **by_group("welch-anova", compare=[{"factor": "g", "adjust": adjust}]))
+    row = result.comparisons.query("level == 'd' and reference == 'a'").iloc[0]
+    welch = stats.ttest_ind(y[-2:], y[:12], equal_var=False)
+    assert result.findings.method[0] == "simulated"
+    assert row.conf_high == approx(1.7 + stats.t.isf(0.025 / count, 1) * 1.7 / welch.statistic)
+    assert row.p_value <= count * 2 * stats.t.sf(welch.statistic, 1) + 1e-9
+
+
+def test_intervals_of_mean_ranks_stay_within_what_ranks_allow():
+    scores = [0] * 7 + [1] + [4] * 7 + [3] + [2] * 8 + [3] * 12 + [0, 4, 1, 0]
+    data = pd.DataFrame({"y": scores, "g": np.repeat(list("abcd"), [8, 8, 20, 4])})
+    rows = lmreport.analyze(data, **by_group("kruskal-wallis", compare="g")).comparisons
+    row = rows.query("level == 'd' and reference == 'b'").iloc[0]
+    assert (row.conf_low, row.conf_high) == (2.5 - 36.5, 38.5 - 4.5)  # the means of the lowest and highest ranks
+    ordered = pd.DataFrame({"y": [1, 2, 3] * 4, "g": list("abc") * 4, "taster": np.repeat(range(4), 3)})
+    assert (
+        lmreport.analyze(ordered, **by_group("friedman", subject="taster", compare="g")).comparisons.conf_high.max()
+        == 2
+    )
+
+
+@pytest.mark.parametrize(
+    ("keys", "is_labelled"),
+    [
+        ({"alternative": "less"}, True),
+        ({"margin": 3}, True),
+        ({"test": "mann-whitney", "alternative": "less"}, True),
+        ({}, False),
+    ],
+)
+def test_the_two_routes_label_a_one_sided_p(keys, is_labelled):
+    page = lmreport.analyze(UNEVEN, **by_group("welch-t") | keys)._repr_html_()
+    assert ("p, one-sided" in readable(page)) == is_labelled
+
+
+def test_margins_of_a_ratio_share_their_decimals():
+    page = lmreport.analyze(SKEWED, formula="log(y + 9) ~ g", margin=0.22314)._repr_html_()
+    assert "the margins are 0.80 and 1.25" in prose(page)
+
+
+def test_a_family_states_the_shares_that_it_tests_against():
+    data = pd.DataFrame({"cross": list("AABB"), "colour": ["red", "white"] * 2, "n": [70, 30, 25, 15]})
+    result = lmreport.analyze(data, formula="~ colour", count="n", expected={"red": 3, "white": 1}, split="cross")
+    assert "The expected shares were 75.0% for “red” and 25.0% for “white”" in prose(result._repr_html_())

@@ -10,7 +10,7 @@ from lmreport.results.records import Record
 
 class Row(Record, frozen=True, kw_only=True):
     route: Route
-    kind: Literal["whole", "of_column", "of_term", "of_stratum", "between_subjects"]
+    kind: Literal["whole", "of_column", "of_term", "of_stratum", "between_subjects", "one_sided"]
     parts: list[Part] = []
     variables: list[str] = []
 
@@ -27,9 +27,16 @@ def decide(analysis: Analysis, alpha: float) -> Routes:
     )
 
 
+def _is_one_sided(analysis: Analysis) -> bool:
+    test = analysis.headline
+    return test is not None and test.symbol != "F" and test.alternative != "two-sided"
+
+
 def _row(analysis: Analysis, route: Route, position: int) -> Row:
     if route.name == "effect" and analysis.random.shrinkage:  # these come first
         return Row(route=route, kind="of_column", parts=analysis.random.shrinkage.effects[position])
+    if route.name == "p_value" and not route.term and _is_one_sided(analysis):
+        return Row(route=route, kind="one_sided")
     if route.name == "coefficient":
         parts = next(row.parts for row in analysis.model.coefficients if row.term == route.term)
         return Row(route=route, kind="of_column", parts=parts)

@@ -58,6 +58,9 @@ class Spelling:
             case Digits.MULTIPLE:
                 width = getattr(record, "conf_high", 0) - getattr(record, "conf_low", 0)
                 return numbers.multiple(value, width, centre=getattr(record, "estimate", value))
+            case Digits.MARGINS:
+                telling = (round(min(each, abs(each - 1)), 12) for each in record.margins)
+                return numbers.fixed(value, max(numbers.decimals_for(each, 2) for each in telling))
             case Digits.PERCENT:
                 return numbers.percent(value)
             case Digits.ROUGH_PERCENT:  # a small rate needs two digits, to differ from a small alpha

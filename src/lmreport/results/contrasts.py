@@ -65,7 +65,7 @@ class Ratio(Record, frozen=True, kw_only=True):
     conf_high: Limit
     alternative: str = "two-sided"
     null_value: Annotated[float, Digits.ERROR]
-    margins: Annotated[list[float], Digits.ERROR] = []
+    margins: Annotated[list[float], Digits.MARGINS] = []
 
 
 class Contrast(Record, frozen=True, kw_only=True):

@@ -29,6 +29,7 @@ class Digits(Enum):
     ROUTE = auto()
     STATED = auto()  # to its record's `decimals`
     STATED_QUANTILE = auto()  # to its record's `quantile_decimals`, or as a date
+    MARGINS = auto()  # two ratios, which share their decimals
     MULTIPLE = auto()  # a ratio: three digits, and never rounded to 1
 
 
