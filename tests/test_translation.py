@@ -83,6 +83,7 @@ def test_an_example_in_chinese_has_no_english_but_its_own(path):
     entries = [(entry.id, entry.title, entry.notes, entry.formula, entry.contrasts) for entry in spec.analyses]
     own = words_in(f"{labels} {entries} {file.data_path.read_text(encoding='utf-8')}") - {"None"}
     own |= {word.removesuffix("s") for word in own}  # one mile
+    own |= {"person"} if "people" in own else set()
     assert english_words(page.body) - own == set()
 
 
