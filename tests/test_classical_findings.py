@@ -126,7 +126,7 @@ def test_equal_means_have_no_direction():
 def exact_doubts(data, **keys):
     """The caution's sentence on the first page and in the Results, if there is one."""
     first, _, results = text_of(data, **keys).replace(" )", ")").replace(" ,", ",").rpartition("Results.")
-    return ["".join(part.split("rests on a normal approximation")[1:][-1:])[:170] for part in (first, results)]
+    return ["".join(part.split("significant result rests on a")[1:][-1:])[:190] for part in (first, results)]
 
 
 def test_tied_signed_ranks_that_are_significant_only_by_approximation_say_so():

@@ -47,6 +47,7 @@ CASES = {
     "paired": ("skew", PAIRS, {"formula": "y - x ~ 1", "null_value": 1.8}),
     "skewed_three": ("skew", drawn(groups([60, 60, 8], 0.5, errors=lognormal)), by_group("welch-anova", **COMPARED)),
     "small": ("small_groups", drawn(groups([4] * 7, 2)), by_group("welch-anova", **COMPARED)),
+    "two_in_a_group": ("small_groups", drawn(groups([12, 12, 4, 2], 3)), by_group("welch-anova", **COMPARED)),
     "mann_whitney": ("rank_spread", UNEVEN.round(1), by_group("mann-whitney", null_value=0.5)),
     "kruskal": ("rank_spread", THREE, by_group("kruskal-wallis", compare=["g"])),
     "pearson": ("uneven_scatter", FAN, {"formula": "y ~ x", "test": "pearson", "null_value": 0.1}),
@@ -201,14 +202,22 @@ def test_a_few_rare_values_do_not_shrink_a_correlations_error():
 
 @pytest.mark.parametrize("alternative", ["two-sided", "greater", "less"])
 @pytest.mark.parametrize("y", [[1, 2, 2, 3, 3], [1, 1, 1, 2, 5], [4, 4, 4, 2, 1]])
-def test_a_few_tied_ranks_get_their_exact_correlation_test(y, alternative):
+def test_a_few_tied_ranks_get_their_exact_correlation_test_where_only_t_is_significant(y, alternative):
     x = [1, 2, 3, 4, 5]
     reach = {"two-sided": np.abs, "greater": np.positive, "less": np.negative}[alternative]
     every = reach([stats.spearmanr(order, y).statistic for order in itertools.permutations(x)])
     data = pd.DataFrame({"x": x, "y": y})
-    finding = lmreport.analyze(data, formula="y ~ x", test="spearman", alternative=alternative).findings.iloc[0]
-    assert finding.p_value == approx(np.mean(every >= every[0] - 1e-9))
+    exact = np.mean(every >= every[0] - 1e-9)
+    by_t = stats.spearmanr(x, y, alternative=alternative).pvalue
+    keys = {"formula": "y ~ x", "test": "spearman", "alternative": alternative}
+    finding = lmreport.analyze(data, **keys).findings.iloc[0]
+    assert finding.p_value == approx(exact if by_t < 0.05 < round(exact, 9) else by_t)
     assert finding.significant == (finding.conf_low > 0 or finding.conf_high < 0)
+    written = lmreport.analyze(data, as_written=True, **keys)
+    assert written.findings.p_value[0] == approx(by_t)
+    assert ("exact permutation test of the same ranks" in prose(written._repr_html_())) == (
+        by_t < 0.05 < round(exact, 9)
+    )
 
 
 @pytest.mark.parametrize(("adjust", "count"), [("none", 1), ("tukey", 6)])

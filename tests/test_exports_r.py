@@ -386,6 +386,7 @@ def test_the_r_script_repeats_the_exact_test_of_tied_ranks(tmp_path):
         {"formula": "up ~ 1", "test": "wilcoxon"},
         {"formula": "y ~ arm", "test": "mann-whitney"},
         {"formula": "rare ~ arm", "test": "mann-whitney", "alternative": "greater", "alpha": 0.1},
+        {"formula": "rare ~ up", "test": "spearman", "alpha": 0.25},
     ]
     ours, theirs = run_in_r([write_spec(tmp_path / "tied.yaml", "tied.csv", analyses)], tmp_path)["tied"]
     assert all(analysis["headline"]["is_exact"] for analysis in ours.values())

@@ -19,6 +19,7 @@ class Correlation(Record, frozen=True, kw_only=True):
     margin_sign: str
     is_short: bool  # r, its df and p say it all
     r_uses_series: bool
+    overrules_t: bool  # the exact test of tied ranks, where only t is significant
     compares_tests: bool  # the table of routes has more than the estimate
 
 
@@ -36,5 +37,6 @@ def decide(analysis: Analysis, alpha: float) -> Correlation:
         margin_sign=_SIGNS[test.alternative],
         is_short=analysis.findings[0].method == "classical" and not test.null_value,
         r_uses_series=is_of_ranks and not test.is_exact and not steps.tie_sum and rows <= _MOST_ROWS_FOR_SERIES,
+        overrules_t=test.is_exact and bool(steps.tie_sum) and abs(test.estimate) < 1,
         compares_tests=len(analysis.routes) > 1,
     )

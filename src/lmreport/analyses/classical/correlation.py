@@ -28,6 +28,7 @@ from lmreport.inference.ranks import mid_ranks
 from lmreport.results.analysis import Analysis
 from lmreport.results.estimates import EffectSize, Route
 from lmreport.results.exhibits import Exhibits
+from lmreport.results.findings import Caution
 from lmreport.results.model import Coefficient
 from lmreport.results.records import ABSENT
 from lmreport.results.working import CorrelationSteps, Evidence
@@ -61,7 +62,7 @@ def _spearman(question: Question, raw: LinearFit) -> Analysis:
     assert analysis.headline
     return replace(
         analysis,
-        cautions=cautions.of_discrete_test(analysis.headline) if analysis.exhibits.null else [],
+        cautions=cautions.of_discrete_test(analysis.headline) if analysis.exhibits.null else analysis.cautions,
         exhibits=_without_line(analysis.exhibits),
     )
 
@@ -77,6 +78,7 @@ def _analysis(question: Question, raw: LinearFit, x: Floats, y: Floats, tie_sum:
     is_of_ranks = question.test == "spearman"
     standardized = _standardized_model(question, x, y)
     found = tests.correlated(x, y, is_of_ranks=is_of_ranks, tie_sum=tie_sum, is_perfect=standardized.is_perfect)
+    found, doubts = _checked(found, question)
     headline = tests.as_written(found, hypothesis)
     both_low, both_high = fisher_interval(found.r, found.z_error, alpha / 2)
     name = "spearman_rho" if is_of_ranks else "pearson_r"
@@ -95,7 +97,7 @@ def _analysis(question: Question, raw: LinearFit, x: Floats, y: Floats, tie_sum:
         setup=describe.setup(question),
         family="correlation",
         findings=findings.of_test(agreeing, question.predictors, "classical", alpha),
-        cautions=model.cautions,
+        cautions=doubts if is_of_ranks else model.cautions,
         headline=headline,
         effect_sizes=[size],
         model=model.tables,
@@ -105,6 +107,17 @@ def _analysis(question: Question, raw: LinearFit, x: Floats, y: Floats, tie_sum:
     )
     error = found.sound_error()
     return _guarded(analysis, question, found, error) if error else analysis
+
+
+def _checked(found: Correlated, question: Question) -> tuple[Correlated, list[Caution]]:
+    """A few tied ranks keep R's p value from t, unless only that calls them significant."""
+    hypothesis = question.hypothesis
+    as_in_r = replace(found, permutes_ties=False)
+    if not found.is_permuted or as_in_r.is_permuted:
+        return found, []
+    test = tests.as_written(as_in_r, hypothesis)
+    doubts = cautions.of_approximation(test, lambda: tests.as_written(found, hypothesis).p_value, question.alpha)
+    return (found, []) if doubts and not question.spec.as_written else (as_in_r, doubts)
 
 
 def _steps(found: Correlated, hypothesis: Hypothesis) -> CorrelationSteps:

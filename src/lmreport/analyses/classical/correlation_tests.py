@@ -32,6 +32,7 @@ class Correlated(Struct, frozen=True, kw_only=True):
     syy: float
     r: float
     unexplained: float  # 1 − r², without its loss of digits
+    permutes_ties: bool = True  # R takes their p value from t, however few the rows
 
     @property
     def fisher_z(self) -> float:
@@ -44,7 +45,7 @@ class Correlated(Struct, frozen=True, kw_only=True):
 
     @property
     def is_permuted(self) -> bool:
-        return self.is_of_ranks and self.n <= _MOST_ROWS_PERMUTED
+        return self.is_of_ranks and self.n <= _MOST_ROWS_PERMUTED and (self.permutes_ties or not self.tie_sum)
 
     @property
     def is_exact(self) -> bool:

@@ -167,6 +167,12 @@ CORRECTIONS: tuple[Correction, ...] = (
     ),
     Correction(
         release="0.2.0",
+        sentence="The interval of a difference of mean ranks ends where ranks can.",
+        fields=("comparisons.*.conf_*",),
+        applies=lambda entry, analysis: analysis["test"] in ("kruskal-wallis", "friedman"),
+    ),
+    Correction(
+        release="0.2.0",
         sentence="The interval of a rank-biserial correlation agrees with its test.",
         fields=("effect_sizes.rank_biserial.conf_*",),
     ),
@@ -223,7 +229,7 @@ CORRECTIONS: tuple[Correction, ...] = (
     ),
     Correction(
         release="0.2.0",
-        sentence="A rank test that is significant only by its normal approximation gets a caution.",
+        sentence="A rank test that is significant only by its approximation gets a caution.",
         fields=("cautions.exact_disagrees",),
         changes=("added",),
     ),
@@ -250,25 +256,6 @@ CORRECTIONS: tuple[Correction, ...] = (
         release="0.2.0",
         sentence="A linear model whose groups do not overlap in a covariate gets a caution.",
         fields=("cautions.no_overlap", "cautions.no_overlap.**"),
-        changes=("added",),
-    ),
-    Correction(
-        release="0.2.0",
-        sentence="A member of a family of mixed models has its numbers of groups.",
-        fields=("family.*.n_groups", "family.*.n_groups.**"),
-        changes=("added",),
-    ),
-    Correction(
-        release="0.2.0",
-        sentence="Clustered ratings have their proportional odds tested.",
-        fields=("checks.p_proportional_odds", "cautions.unequal_odds", "cautions.unequal_odds.**"),
-        changes=("added",),
-        applies=lambda entry, analysis: analysis["test"] == "ordinal" and bool(entry.cluster),
-    ),
-    Correction(
-        release="0.2.0",
-        sentence="The listed levels of a response that no case has are named.",
-        fields=("outcome.unused_levels", "outcome.unused_levels.**"),
         changes=("added",),
     ),
     Correction(
