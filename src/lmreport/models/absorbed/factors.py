@@ -10,15 +10,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lmreport.arrays import Floats, Ints
+from lmreport.arrays import Floats, Ints, cached_rows
 from lmreport.models.absorbed.few_levels import MOST_LEVELS, Solver, solver_for_few
 
 if TYPE_CHECKING:  # a plain panel needs none of scipy.sparse, so it is loaded late
     from scipy import sparse
 
     Table = Floats | sparse.csr_array
-
-_CACHED_ROWS = 1 << 15
 
 
 class Factors:
@@ -33,7 +31,7 @@ class Factors:
     @property
     def rank(self) -> int:
         if not self.others:
-            return len(self.mass)
+            return int(self.first.max()) + 1
         return len(self.mass) + (self._most_other_effects() if self.solver.rank is None else self.solver.rank)
 
     @cached_property
@@ -82,15 +80,19 @@ class Factors:
 
     def remove_from(self, values: Floats) -> None:
         weighted = values if self.weights is None else values * self.weights
-        means = np.bincount(self.first, weighted) / self.mass
+        means = np.zeros(len(self.mass))
+        sums = np.zeros(self.n_other_levels)
+        for rows in cached_rows(len(values)):
+            np.add.at(means, self.first[rows], weighted[rows])
+            for codes, span in zip(self.others, self.spans, strict=True):
+                np.add.at(sums[span], codes[rows], weighted[rows])
+        means /= self.mass
         parts = [(self.first, means)]
         if self.others:
-            sums = np.concatenate([np.bincount(codes, weighted) for codes in self.others])
             effects = self.solver.solve(sums - means @ self.links, math.sqrt(values @ weighted))
             means -= self.links @ effects / self.mass
             parts += [(codes, effects[span]) for codes, span in zip(self.others, self.spans, strict=True)]
-        for start in range(0, len(values), _CACHED_ROWS):
-            rows = slice(start, start + _CACHED_ROWS)
+        for rows in cached_rows(len(values)):
             for codes, own in parts:
                 values[rows] -= own.take(codes[rows], mode="clip")  # twice as fast as with a check of bounds
 
@@ -100,8 +102,11 @@ class Factors:
     def _table(self, rows: Ints, height: int, columns: Ints, width: int) -> Table:
         """The weight in each pair of levels."""
         if height * width <= 4 * len(rows):
-            totals = np.bincount(rows * width + columns, self.weights, height * width)
-            return totals.reshape(height, width).astype(float, copy=False)
+            totals = np.zeros(height * width)
+            for some in cached_rows(len(rows)):
+                added = 1.0 if self.weights is None else self.weights[some]
+                np.add.at(totals, rows[some] * width + columns[some], added)
+            return totals.reshape(height, width)
         from scipy import sparse
 
         weights = np.ones(len(rows)) if self.weights is None else self.weights

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lmreport.arrays import Floats, Ints
+from lmreport.arrays import Floats, Ints, cached_rows
 from lmreport.copying import replace
 from lmreport.errors import refusal
 from lmreport.models.estimates import Estimates, ResidualDf
@@ -44,7 +44,11 @@ def cr1(fit: Fit, clusters: Ints) -> Estimates:
     count = _count(clusters)
     n_free = own.df + (0 if isinstance(fit, LeastSquares) else fit.rank_nested_in(clusters) - 1)
     scores = own.residuals if own.weights is None else own.residuals * own.weights
-    sums = np.array([np.bincount(clusters, own.matrix.column(j) * scores) for j in own.kept])
+    sums = np.zeros((own.rank, count))
+    for j, totals in zip(own.kept, sums, strict=True):
+        column = own.matrix.column(j)
+        for rows in cached_rows(len(scores)):
+            np.add.at(totals, clusters[rows], column[rows] * scores[rows])
     bread = own.inverse_root
     with one_thread():
         meat = stacked_qr((sums[:, some].T @ bread[own.kept] for some in own.matrix.blocks(count)), own.rank)
