@@ -71,7 +71,9 @@ def plotted_values():
 
         return record
 
-    with patch.multiple(Panel, **{name: recording(name) for name in ("lines", "traces", "markers", "points")}):
+    with patch.multiple(
+        Panel, **{name: recording(name) for name in ("lines", "traces", "markers", "points", "tied_points")}
+    ):
         yield lines
 
 

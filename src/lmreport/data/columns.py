@@ -79,6 +79,7 @@ class Sample(Struct, frozen=True):
     chosen: Mask | None = None  # the table's rows that `where` keeps, if not all
     frequencies: Floats | None = None  # how many cases each row stands for, in a model of the cases
     lost_levels: dict[str, list[str]] = {}  # of each factor: those without a complete row
+    absorbed: Sequence[str] = ()  # the columns whose effects every model of these rows has
 
     @property
     def n(self) -> int:

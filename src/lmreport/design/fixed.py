@@ -15,7 +15,7 @@ from lmreport.design.centring import Layout, Part, centring
 from lmreport.design.transforms import Transform
 from lmreport.errors import refusal
 from lmreport.formula.terms import Atom, Term, Terms, term_name
-from lmreport.models.matrix import ANY, ModelMatrix, combine
+from lmreport.models.matrix import ANY, ModelMatrix, combine, is_nested
 
 
 class DesignColumn(Struct, frozen=True):
@@ -104,9 +104,22 @@ class Design:
         return [term for term in self.terms.terms if len(term) > 1]
 
     def nesting_factors(self, term: Term) -> list[Atom]:
-        """The factors of a product that keep all their levels, as `a` does in a / b."""
+        """The factors of a product that keep all their levels, as `a` does in a / b. Not where b is absorbed."""
+        return [atom for atom in self.whole_factors(term) if not self.is_absorbed(set(term) - {atom})]
+
+    def whole_factors(self, term: Term) -> list[Atom]:
         ranges = zip(term, self.positions[term], strict=True)
         return [atom for atom, kept in ranges if len(term) > 1 and atom in self.factors and kept.start == 0]
+
+    def absorbing(self, columns: Iterable[str]) -> list[str]:
+        """The absorbed factors within whose levels these columns are all constant."""
+        own = [self.sample.columns[name] for name in columns]
+        values = [each.codes if isinstance(each, Factor) else each.values for each in own]
+        factors = map(self.sample.factor, self.sample.absorbed)
+        return [factor.name for factor in factors if all(is_nested(factor.codes, each) for each in values)]
+
+    def is_absorbed(self, atoms: Iterable[Atom]) -> bool:
+        return bool(self.absorbing(name for atom in atoms for name in atom.columns))
 
     @cached_property
     def cells(self) -> tuple[Ints, Ints]:

@@ -14,6 +14,7 @@ from lmreport.figures.sheet import GREY, INK, PAPER, FigureSheet, Pen
 _LINE = 10.0
 _SLANT = 40.0
 _LONGEST = 150.0
+_LARGEST_POINT = 16
 _GRAIN = 1.5  # points: half a millimetre, and less than half of a dot
 
 
@@ -111,6 +112,16 @@ class Panel:
         count = max(xs.size, among)
         size, opacity = (3.6, 0.9) if count <= 80 else (2.6, 0.75) if count <= 400 else (1.6, 0.65)
         self.sheet.markers(xs.ravel(), ys.ravel(), colour, size, shape, opacity)
+
+    def tied_points(self, x: ArrayLike, y: ArrayLike, colour: str = GREY, shape: int = 0, *, among: int = 0) -> None:
+        """One point for each place, with an area that grows with its observations."""
+        xs, ys = self._as_printed(np.reshape(x, (-1, 1)), np.reshape(y, (-1, 1)))
+        places, counts = np.unique(np.column_stack([xs, ys]), axis=0, return_counts=True)
+        single = min(3.2, 2 * _LARGEST_POINT / np.sqrt(max(xs.size, among)))  # the largest holds a quarter of all
+        sizes = np.clip(np.round(single * np.sqrt(counts), 1), 1.6, _LARGEST_POINT)
+        for size in np.unique(sizes).tolist():
+            chosen = places[sizes == size]
+            self.sheet.markers(chosen[:, 0], chosen[:, 1], colour, size, shape, 0.55)
 
     def traces(self, x: ArrayLike, y: ArrayLike, pen: Pen) -> None:
         """Lines through observations, one in each row."""

@@ -121,10 +121,12 @@ def assigned_cells(
 
 
 def _means_with_limits(a: Analysis, of_model: bool) -> Floats:
-    if of_model and (fitted := a.exhibits.fitted):
+    if of_model and (fitted := a.exhibits.fitted) and fitted.is_known:
         return np.array([fitted.y, fitted.conf_low, fitted.conf_high]).T
     values = np.array([(g.mean, g.conf_low, g.conf_high) for g in a.observed.groups])
     values[[g.n < 3 for g in a.observed.groups], 1:] = np.nan  # the interval of two values would flatten the rest
+    if of_model and fitted:  # a cell's own interval would ignore what the model allows for
+        values[:, 1:] = np.nan
     return values
 
 

@@ -135,11 +135,12 @@ def _extent(scatter: Scatter, *, raw: bool) -> list[list[float]]:
 def _points(panel: Panel, scatter: Scatter, *, raw: bool) -> None:
     x = np.array(scatter.x)
     y = np.array(scatter.y if raw else scatter.adjusted or scatter.y)
+    draw = panel.tied_points if scatter.has_ties and (raw or not scatter.adjusted) else panel.points
     if not scatter.series:
-        panel.points(x, y, INK if len(x) <= 80 else GREY)
+        draw(x, y, INK if len(x) <= 80 else GREY)
     series = np.array(scatter.series_of)
     for k in np.unique(series).tolist():
-        panel.points(x[series == k], y[series == k], COLOURS[k], k, among=max(len(x), 81))
+        draw(x[series == k], y[series == k], COLOURS[k], k, among=max(len(x), 81))
 
 
 def _curve(panel: Panel, curve: Curve, number: int) -> None:

@@ -47,7 +47,8 @@ class Hypotheses(Record, frozen=True, kw_only=True):
 
 
 def decide(analysis: Analysis, alpha: float) -> Hypotheses:
-    rows = structure.questions(analysis)
+    every = structure.questions(analysis)
+    rows = {name: row for name, row in every.items() if row.df} or every  # an aliased term has no test
     order = dict.fromkeys([*(finding.term for finding in analysis.findings if finding.term in rows), *rows])
     return Hypotheses(
         rows=[_hypothesis(analysis, rows[name]) for name in list(order)[:_MOST_SHOWN]],

@@ -91,7 +91,9 @@ def _reported(analysis: Analysis, row: TermTest, finding: Finding, compared: lis
     is_compared = finding.significant or bool(row.nested_in) or estimate != "nothing"
     is_compared &= not _is_told_by_contrasts(analysis, finding)
     by_level = terms.effects_by_level(analysis, row, finding) if is_compared else None
-    if by_level and any(comparisons.are_effects_of(rows, by_level) for rows in compared):
+    if terms.gap_of(analysis, row, finding) == "change_of_difference":
+        by_level = terms.change_of_difference(analysis, row, finding)
+    elif by_level and any(comparisons.are_effects_of(rows, by_level) for rows in compared):
         by_level = None
     setting = structure.setting_of(analysis, row)
     return Reported(
@@ -138,4 +140,6 @@ def _estimate(analysis: Analysis, kind: Kind, row: TermTest, finding: Finding) -
     if kind in ("factor", "number"):
         return "slope" if row.numbers else "difference"
     gap = terms.gap_of(analysis, row, finding)
+    if gap == "change_of_difference":
+        return "nothing"  # it gets a sentence of its own
     return gap if gap and gap != "change_of_slope" else "plain"

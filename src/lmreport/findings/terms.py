@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Literal
 
 from lmreport.copying import replace
@@ -23,6 +23,7 @@ _SHALLOWEST_TURN = 0.01  # of the change from end to end; no figure would show l
 
 Kind = Literal[
     "inseparable",
+    "absorbed",
     "no_scatter",
     "lone_cluster",
     "few_clusters",
@@ -59,6 +60,7 @@ Kind = Literal[
     "gap_of_differences",
     "gap_of_slopes",
     "change_of_slope",
+    "change_of_difference",
     "allowed_size",
     "quiet",
     "many_quiet",
@@ -127,10 +129,14 @@ def untested(analysis: Analysis) -> list[Statement]:
     ]
 
 
+def _is_absorbed(analysis: Analysis, variables: Iterable[str]) -> bool:
+    return any(set(variables) <= set(each.holds) for each in analysis.setup.absorbed)
+
+
 def _why_untested(analysis: Analysis, row: TermTest) -> Kind:
     sandwich = analysis.sandwich
     if not row.df:
-        return "inseparable"
+        return "absorbed" if _is_absorbed(analysis, row.variables) else "inseparable"
     if not (sandwich and sandwich.clusters):
         return "no_scatter"
     lone = {":".join(variables) for variables in sandwich.decided_alone}
@@ -298,7 +304,9 @@ def _of_product(analysis: Analysis, row: TermTest, finding: Finding) -> Iterator
     gap = gap_of(analysis, row, finding)
     if by_level and (finding.significant or finding.slopes or gap):
         yield by_level
-    if gap:
+    if gap == "change_of_difference":
+        yield change_of_difference(analysis, row, finding)
+    elif gap:
         yield Statement(kind=gap, finding=finding, variables=row.numbers if gap == "gap_of_slopes" else row.variables)
     else:
         yield from _allowed_size(analysis, row, finding)
@@ -313,14 +321,14 @@ def lacking_margins(analysis: Analysis, row: TermTest) -> Statement | None:
         for product in products
         if len(product.variables) > 1 and not product.nested_in
         for margin in itertools.combinations(product.variables, len(product.variables) - 1)
-        if set(margin) not in present and not any(set(margin) <= set(each.holds) for each in analysis.setup.absorbed)
+        if set(margin) not in present and not _is_absorbed(analysis, margin)
     ]
     return Statement(kind="lacking_margins", terms=list(map(list, dict.fromkeys(lacking)))) if lacking else None
 
 
 def gap_of(
     analysis: Analysis, row: TermTest, finding: Finding
-) -> Literal["gap_of_differences", "gap_of_slopes", "change_of_slope"] | None:
+) -> Literal["gap_of_differences", "gap_of_slopes", "change_of_slope", "change_of_difference"] | None:
     """What the estimate of an interaction is, if words can say it."""
     if math.isnan(finding.estimate) or len(row.variables) != 2 or row.nested_in:
         return None
@@ -328,8 +336,16 @@ def gap_of(
         return "gap_of_differences"
     if finding.slopes:
         return "gap_of_slopes"
+    if len(row.numbers) < 2 and all(_is_absorbed(analysis, [text]) for text in row.variables):
+        return None if any(analysis.setup.variables[text].function for text in row.numbers) else "change_of_difference"
     is_straight = not any(analysis.setup.variables[text].function for text in row.variables[1:])
     return "change_of_slope" if len(row.numbers) == 2 and is_straight else None
+
+
+def change_of_difference(analysis: Analysis, row: TermTest, finding: Finding) -> Statement:
+    """A difference in differences, where the differences themselves are absorbed."""
+    variables = sorted(row.variables, key=lambda text: text in row.numbers)
+    return Statement(kind="change_of_difference", finding=finding, variables=variables)
 
 
 def _verdict_on_product(analysis: Analysis, row: TermTest, finding: Finding) -> Statement:

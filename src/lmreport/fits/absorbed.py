@@ -76,11 +76,11 @@ def fit_within(design: Design, y: Floats, weights: Floats | None, scale: Scale, 
     absorbed = fit_absorbed(design, y, [factor.codes for factor in factors], weights)
     names = listing(factor.name for factor in factors)
     for term in design.terms.terms:
-        if np.isin(design.columns_of(term), absorbed.explained).all():
+        # The parts of an interaction may be absorbed, as they are in a difference in differences.
+        if np.isin(design.columns_of(term), absorbed.explained).all() and not design.higher_terms(term):
             raise refusal(
                 f"'{term_name(term)}' follows from {names}, so once that is absorbed nothing is left to estimate it.",
-                f"Remove the term; `- {term_name(term)}` at the end of the formula keeps any interactions. "
-                "If it is the question, use 'cluster' in place of 'absorb'.",
+                "Remove the term. If it is the question, use 'cluster' in place of 'absorb'.",
                 "absorb",
                 reason="confounded",
             )

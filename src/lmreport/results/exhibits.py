@@ -1,10 +1,13 @@
 """Observations and curves to draw. They come from the data, so they stay out of results.json."""
 
+import math
 from typing import Annotated
 
 from lmreport.results.digits import Digits
 from lmreport.results.model import Part
 from lmreport.results.records import Record
+
+_MOSTLY_DISTINCT = 0.8
 
 
 class Curve(Record, frozen=True, kw_only=True):
@@ -14,6 +17,11 @@ class Curve(Record, frozen=True, kw_only=True):
     conf_high: list[float] = []
     pred_low: list[float] = []
     pred_high: list[float] = []
+
+    @property
+    def is_known(self) -> bool:
+        """Not so where each height depends on an effect that is absorbed or aliased."""
+        return any(map(math.isfinite, self.y))
 
 
 class Scatter(Record, frozen=True, kw_only=True):
@@ -27,6 +35,11 @@ class Scatter(Record, frozen=True, kw_only=True):
     series_of: list[int] = []
     curves: list[Curve] = []
     marks: list[float] = []  # the x of each prediction
+
+    @property
+    def has_ties(self) -> bool:
+        """So many rows share their place, as ratings do, that plain points would hide them."""
+        return len(set(zip(self.x, self.y, self.series_of or self.x, strict=True))) < _MOSTLY_DISTINCT * len(self.x)
 
 
 class NullCurve(Record, frozen=True, kw_only=True):

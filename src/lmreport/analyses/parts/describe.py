@@ -16,7 +16,7 @@ from lmreport.design.transforms import Transform
 from lmreport.formula.syntax import Apply, Name
 from lmreport.formula.terms import Atom
 from lmreport.inference.nulls import NAN, t_critical
-from lmreport.models.matrix import combine, is_nested
+from lmreport.models.matrix import combine
 from lmreport.results.data import Absorbed, Group, Observed, Setup, VariableSummary
 
 
@@ -59,17 +59,13 @@ def _nested(question: Question) -> list[str]:
 
 
 def _absorbed(question: Question, factor: Factor) -> Absorbed:
-    def is_constant(name: str) -> bool:
-        column = question.sample.columns[name]
-        return is_nested(factor.codes, column.values if isinstance(column, Numeric) else column.codes)
-
     sizes = np.bincount(factor.codes)
     in_products = dict.fromkeys(atom for term in question.formula.fixed.terms if len(term) > 1 for atom in term)
     return Absorbed(
         column=factor.name,
         count=len(sizes),
         singletons=int(np.count_nonzero(sizes == 1)),
-        holds=[atom.text for atom in in_products if all(map(is_constant, atom.columns))],
+        holds=[atom.text for atom in in_products if factor.name in question.design.absorbing(atom.columns)],
     )
 
 

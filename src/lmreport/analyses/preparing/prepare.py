@@ -83,7 +83,7 @@ def prepare(
         sample = categories.with_two_answers(formula, sample, table, variables)
     points = requests.points(spec, formula, sample, private)
     labelled = sample
-    sample = replace(sample.without_labels(private), shows_extremes=individuals)
+    sample = replace(sample.without_labels(private), shows_extremes=individuals, absorbed=spec.absorb)
     with under_key("formula"):
         is_measured = not is_of_outcome and test != "mcnemar"
         response = Transform(formula.response, sample) if formula.response and is_measured else None
@@ -102,6 +102,9 @@ def prepare(
         incomplete_rows=complete_rows - sample.n,
         unshared=own_rows - selected_rows,
     )
+    compared = requests.comparisons(spec, predictors)
+    planned = contrasts.plans(spec, predictors, used, alpha)
+    rules.check_absorbed(design, compared, planned)
     return Question(
         spec=spec,
         test=test,
@@ -116,8 +119,8 @@ def prepare(
         expected=expected,
         schedule=schedule,
         points=points,
-        requests=requests.comparisons(spec, predictors),
-        contrasts=contrasts.plans(spec, predictors, used, alpha),
+        requests=compared,
+        contrasts=planned,
         smaller=requests.smaller(spec, formula),
         repeated_ids=units.repeated_ids(spec, used, sample, table, variables, private) if seeks_ids else [],
     )

@@ -1,6 +1,6 @@
 """Whether a formula, its keys and its data suit the test."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from lmreport.analyses.catalogue import METHODS, OPTIONAL_KEYS, OUTCOME_TESTS
 from lmreport.data.columns import Sample
@@ -9,6 +9,8 @@ from lmreport.design.transforms import Transform
 from lmreport.errors import Problem, UserError, listing, refusal
 from lmreport.formula.syntax import Name, spell
 from lmreport.formula.terms import Formula
+from lmreport.inference.contrasts import Plan
+from lmreport.inference.means import Request
 from lmreport.spec import AnalysisSpec
 
 _OF_TABLES = (
@@ -108,6 +110,21 @@ def check_errors(spec: AnalysisSpec, test: str, formula: Formula) -> None:
         raise refusal(cause, "Remove 'predict', or move the absorbed columns into the formula.", "predict")
     if both := [name for name in spec.absorb if formula.response and name in formula.response.columns]:
         raise refusal(f"'{both[0]}' is the response.", "Remove it from 'absorb'.", "absorb")
+
+
+def check_absorbed(design: Design, compared: Sequence[Request], planned: Sequence[Plan]) -> None:
+    """Without a term of its own in the formula, an absorbed effect would be taken for zero."""
+    asked = [("compare", request.factor.columns) for request in compared]
+    asked += [("contrasts", [each.column for each in plan.of]) for plan in planned if plan.of]
+    for key, columns in asked:
+        if factors := design.absorbing(columns):
+            raise refusal(
+                f"Each level of '{factors[0]}' has one value of {listing(columns)}, so that effect is absorbed too.",
+                "Ask about what varies within those levels, or about the interaction. "
+                "If this is the question, use 'cluster' in place of 'absorb'.",
+                key,
+                reason="confounded",
+            )
 
 
 def check_levels(test: str, formula: Formula, sample: Sample) -> None:
