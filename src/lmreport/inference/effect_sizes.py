@@ -22,6 +22,18 @@ def hedges_g(difference: float, sd: float, std_error: float, df: float, alpha: f
     )
 
 
+def hedges_g_of_mean_variance(
+    difference: float, sd: float, sd_df: float, std_error: float, df: float, alpha: float
+) -> EffectSize:
+    """The bias depends on the df of the SD. Welch's `df` can be far fewer, and would shrink g and its interval."""
+    correction = noncentral.hedges_correction(sd_df) if sd_df > 1 else math.nan
+    low, high = noncentral.t_noncentrality_interval(difference / std_error, df, 1 - alpha)
+    per_t = std_error / sd
+    return EffectSize(
+        name="hedges_g", estimate=correction * difference / sd, conf_low=low * per_t, conf_high=high * per_t
+    )
+
+
 def explained_share(name: str, f: float, df: float, den_df: float, alpha: float, term: str = "") -> EffectSize:
     """η² or R²."""
     low, high = _population_share(f, df, den_df, alpha)

@@ -14,7 +14,7 @@ from lmreport.copying import replace
 from lmreport.fits.linear import LinearFit
 from lmreport.fits.own_variances import with_own_variances
 from lmreport.inference.coefficients import natural_change
-from lmreport.inference.effect_sizes import hedges_g
+from lmreport.inference.effect_sizes import hedges_g, hedges_g_of_mean_variance
 from lmreport.inference.nulls import Hypothesis, t_test
 from lmreport.results.analysis import Analysis
 from lmreport.results.data import Group
@@ -53,7 +53,7 @@ def run(question: Question) -> Analysis:
         analysis,
         findings=findings.of_test(test, question.predictors, fit.errors.method, alpha, slope.change),
         headline=test,
-        effect_sizes=[_effect_size(test, sd, alpha)],
+        effect_sizes=[_welchs_size(test, first, second, alpha) if is_welch else _pooled_size(test, sd, alpha)],
         routes=routes,
         working=TwoGroupSteps(
             pooled_variance=pooled,
@@ -84,14 +84,14 @@ def _guarded(analysis: Analysis, question: Question, fit: LinearFit, welch: Head
         critical=two_sided.critical,
     )
     (factor,) = question.design.factors
-    sd = _mean_sd(*analysis.observed.groups)
+    first, second = analysis.observed.groups
     change = natural_change(difference, fit, factor)
     assert isinstance(analysis.working, TwoGroupSteps)
     sound = replace(
         analysis,
         findings=findings.of_test(test, question.predictors, remedy.method, alpha, change),
-        effect_sizes=[_effect_size(welch, sd, alpha)],
-        working=replace(analysis.working, standardizer=sd),
+        effect_sizes=[_welchs_size(welch, first, second, alpha)],
+        working=replace(analysis.working, standardizer=_mean_sd(first, second)),
     )
     return remedy.guarded(analysis, sound, question, test)
 
@@ -100,5 +100,11 @@ def _mean_sd(first: Group, second: Group) -> float:
     return math.sqrt((first.sd**2 + second.sd**2) / 2)
 
 
-def _effect_size(test: Headline, sd: float, alpha: float) -> EffectSize:
+def _welchs_size(test: Headline, first: Group, second: Group, alpha: float) -> EffectSize:
+    sd = _mean_sd(first, second)
+    sd_df = 4 / sum((group.sd / sd) ** 4 / (group.n - 1) for group in (first, second))
+    return hedges_g_of_mean_variance(test.estimate - test.null_value, sd, sd_df, test.std_error, test.df[0], alpha)
+
+
+def _pooled_size(test: Headline, sd: float, alpha: float) -> EffectSize:
     return hedges_g(test.estimate - test.null_value, sd, test.std_error, test.df[0], alpha)
