@@ -31,7 +31,7 @@ def test_with_separation_each_table_says_whether_the_findings_rest_on_it():
     told = text(table(12, 0, 6, 6), "y ~ arm", compare=["arm"])
     assert "The findings rest on none of them" in told
     assert "profile likelihood. These are the tests as written" not in told
-    assert "they can miss a difference" in told
+    assert "Levels were compared by penalized likelihood-ratio tests" in told
 
 
 def test_an_ordinal_report_owns_up_to_unequal_odds_and_to_its_threshold():

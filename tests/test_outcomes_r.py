@@ -77,6 +77,7 @@ WITHOUT_GROUPS = [
     ("logistic", "cured ~ x * arm", {"count": "n", "sum_of_squares": 2, "standard_errors": "hc3"}),
     ("poisson", "uneven ~ site", {"count": "n", "compare": ["site"]}),
     ("poisson", "absences ~ site + x", {"compare": ["site"]}),
+    ("logistic", "rare ~ site * arm", {"compare": [{"factor": "site", "by": "arm", "adjust": "holm"}, "arm"]}),
 ]
 WITH_GROUPS = [
     ("logistic", "cured ~ x + site", {"cluster": "unit", "versus": "cured ~ x", **ASKED}),
@@ -95,6 +96,13 @@ WITH_GROUPS = [
     ("poisson", "tremors ~ health + (1 | unit)", {}),
     ("ordinal", "pain ~ health + (1 | unit)", {}),
     ("logistic", "cbind(right, 8 - right) ~ arm + (arm | task) + (1 | unit)", {"as_written": True}),
+    ("poisson", "days ~ x + (1 | unit) + (1 | task)", {"versus": "days ~ x + (1 | unit)"}),
+    ("poisson", "seizures ~ arm + (1 | unit)", {"versus": "seizures ~ arm"}),
+    (
+        "logistic",
+        "cbind(loose, 8 - loose) ~ x + (1 | unit) + (1 | task)",
+        {"versus": "cbind(loose, 8 - loose) ~ x + (1 | task)"},
+    ),
 ]
 
 

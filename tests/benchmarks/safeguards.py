@@ -6,6 +6,7 @@ The scenarios are in the files scenarios_*.py.
 import argparse
 import importlib
 import os
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -32,7 +33,11 @@ def outcomes(name, effect, rounds, seed):
     rng = np.random.default_rng([seed, effect, *name.encode()])
     found = []
     for _ in range(rounds):
-        result = lmreport.analyze(make(rng, effect), **keys).to_dict()
+        try:
+            result = lmreport.analyze(make(rng, effect), **keys).to_dict()
+        except lmreport.UserError as error:  # a small trial can lose so many that nothing can be fitted
+            print(f"Left out of '{name}': {error}", file=sys.stderr)
+            continue
         written = result["safeguard"]["written"] if "safeguard" in result else result["findings"]
         found.append([is_significant(written, term), is_significant(result["findings"], term), "safeguard" in result])
     return 100 * np.mean(found, axis=0)

@@ -48,6 +48,7 @@ class OutcomeModel(Record, frozen=True, kw_only=True):
     replaces_coefficients: bool  # the findings rest on other tests than that table's
     has_other_estimates: bool  # the findings are those of another fit
     compares_penalized: bool  # by Wald's tests, where the terms have the penalized likelihood's
+    profiles_comparisons: bool
     is_wald_on_separated: bool  # whose standard errors then come mostly from the penalty
     is_sandwich_on_separated: bool  # those rows keep the model's variance
     doubts_null_finding: bool  # by Wald's test on separated data
@@ -83,6 +84,7 @@ class OutcomeModel(Record, frozen=True, kw_only=True):
     whole_curves: list[Finding]  # their tests, where the table of terms is that of the findings
     scaled_exposure: ScaledExposure | None
     groups_differ: bool  # by the model that the findings rest on; otherwise a typical group is the population
+    has_other_random_part: bool  # or more spread, in the model that the findings rest on
     has_slopes: bool  # random ones, in the model as written
     averages_slopes: bool  # likewise, in the model that the findings rest on
     outermost: list[Grouping]
@@ -112,6 +114,7 @@ def decide(analysis: Analysis, alpha: float) -> OutcomeModel:
     profiles_coefficients = is_penalized and written.endswith("likelihood-ratio")
     is_by_penalty = method == "penalized-likelihood-ratio"
     is_wald_on_separated = bool(response.separated_rows) and not method.endswith("likelihood-ratio")
+    is_profiled = any(row.is_profiled for row in analysis.answers.comparisons)
     varying = [row for row in analysis.random.variance_components if row.sd > 0]
     has_slopes = any(row.effect for row in varying)
     refit = safeguard if safeguard and sound and safeguard.formula else None
@@ -130,7 +133,8 @@ def decide(analysis: Analysis, alpha: float) -> OutcomeModel:
         profiles_coefficients=profiles_coefficients,
         replaces_coefficients=bool(sound) and not (profiles_coefficients and is_by_penalty),
         has_other_estimates=bool(safeguard and sound and (safeguard.formula or sound.is_penalized != is_penalized)),
-        compares_penalized=is_by_penalty,
+        compares_penalized=is_by_penalty and not is_profiled,
+        profiles_comparisons=is_profiled,
         is_wald_on_separated=is_wald_on_separated,
         is_sandwich_on_separated=is_wald_on_separated and method in (*ROBUST, "cluster-sandwich"),
         doubts_null_finding=is_wald_on_separated and not all(each.significant for each in analysis.findings),
@@ -166,6 +170,7 @@ def decide(analysis: Analysis, alpha: float) -> OutcomeModel:
         whole_curves=[] if sound else [each for each in analysis.findings if each.kind == "curve"],
         scaled_exposure=_scaled_exposure(response.exposure),
         groups_differ=bool(analysis.random.groupings and (varying or refit)),
+        has_other_random_part=refit is not None,
         has_slopes=has_slopes,
         averages_slopes=has_slopes or adds_slopes,
         outermost=structure.outermost_groupings(analysis),

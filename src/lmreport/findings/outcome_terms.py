@@ -64,6 +64,7 @@ class Statement(Record, frozen=True, kw_only=True):
     compared: str = ""  # in an interaction: the variable whose ratio is given at each level of `across`
     across: str = ""
     at_levels: list[AtLevel] = []
+    one_sided_levels: list[str] = []  # of `across`, with no event or nothing else; they have no ratio of their own
     lacking_margins: terms.Statement | None = None
 
 
@@ -239,6 +240,7 @@ def _interaction(analysis: Analysis, finding: Finding, variables: list[str], set
         compared, across, *_ = sorted(variables, key=lambda text: len(summaries[text].levels) > 2)
     effects = finding.slopes or finding.differences
     at_levels = zip(summaries[across].levels, effects, strict=False)
+    one_sided = _without_contrast(analysis, across) if effects else []
     return Statement(
         kind="interaction",
         finding=finding,
@@ -251,5 +253,20 @@ def _interaction(analysis: Analysis, finding: Finding, variables: list[str], set
         numbers=numbers,
         compared=compared,
         across=across,
-        at_levels=[AtLevel(level=level, effect=effect) for level, effect in at_levels],
+        at_levels=[AtLevel(level=level, effect=effect) for level, effect in at_levels if level not in one_sided],
+        one_sided_levels=one_sided,
     )
+
+
+def _without_contrast(analysis: Analysis, factor: str) -> list[str]:
+    """Within such a level a ratio is 0/0, and a penalized fit gives it from the sizes of the groups alone."""
+    if factor not in analysis.observed.factors or analysis.outcomes.thresholds:
+        return []
+    place = analysis.observed.factors.index(factor)
+    found = []
+    for level in analysis.setup.variables[factor].levels:
+        own = [tally for tally in analysis.outcomes.tallies if tally.levels[place] == level]
+        events = sum(tally.events for tally in own)
+        if own and (not events or (is_probability(analysis) and events == sum(tally.cases for tally in own))):
+            found.append(level)
+    return found

@@ -42,6 +42,7 @@ class OfGrouping(Record, frozen=True, kw_only=True):
 class Spreads(Record, frozen=True, kw_only=True):
     groupings: list[OfGrouping]
     on_page_one: list[OfGrouping]
+    with_overdispersion: list[OfGrouping]  # by the model of the findings, if that has intercepts only
     has_several_groupings: bool
     has_several_sds: bool  # between groups
     is_net_of_predictors: bool  # so the groups' own means may spread far more
@@ -55,13 +56,14 @@ class Spreads(Record, frozen=True, kw_only=True):
 
 def decide(analysis: Analysis, alpha: float) -> Spreads:
     random = analysis.random
-    groupings = [_of_grouping(analysis, grouping.name) for grouping in random.groupings]
+    groupings = _by_grouping(analysis, random.variance_components)
     correlations = random.random_correlations
     steps = analysis.working
     has_one_correlation = len(correlations) == 1 and _is_informative(correlations[0])
     return Spreads(
         groupings=groupings,
         on_page_one=[each for each in groupings if 0 < len(each.varying) <= _MOST_ON_PAGE_ONE][:_MOST_ON_PAGE_ONE],
+        with_overdispersion=_with_overdispersion(analysis),
         has_several_groupings=len({each.name for each in groupings if each.varying}) > 1,
         has_several_sds=sum(len(each.varying) for each in groupings) > 1,
         is_net_of_predictors=bool(analysis.setup.predictors) and any(each.varying for each in groupings),
@@ -89,8 +91,22 @@ def _far_from_zero(analysis: Analysis, groupings: list[OfGrouping]) -> list[str]
     return [text for text, values in summaries.items() if max(values.minimum, -values.maximum) > values.sd]
 
 
-def _of_grouping(analysis: Analysis, name: str) -> OfGrouping:
-    own = [component for component in analysis.random.variance_components if component.grouping == name]
+def _with_overdispersion(analysis: Analysis) -> list[OfGrouping]:
+    """As written, the groups' SDs take up part of the spread between rows."""
+    safeguard = analysis.safeguard
+    model = analysis.outcomes.sound_model
+    if not (model and safeguard and safeguard.is_applied and safeguard.kind == "spread_in_groups"):
+        return []
+    has_slopes = safeguard.names or any(component.effect for component in model.variance_components)
+    return [] if has_slopes else _by_grouping(analysis, model.variance_components)
+
+
+def _by_grouping(analysis: Analysis, components: list[VarianceComponent]) -> list[OfGrouping]:
+    return [_of_grouping(analysis, grouping.name, components) for grouping in analysis.random.groupings]
+
+
+def _of_grouping(analysis: Analysis, name: str, components: list[VarianceComponent]) -> OfGrouping:
+    own = [component for component in components if component.grouping == name]
     varying = [_spread(analysis, component, own) for component in own if not component.at_boundary]
     return OfGrouping(
         name=name,

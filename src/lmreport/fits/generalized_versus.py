@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 def against(fit: "OutcomeFit", smaller: Formula) -> Versus:
     design = Design(smaller.fixed, fit.design.sample)
     functions = fit.basis.restrictions(fit.basis_of(design))
-    blocks = random_blocks(smaller, design.sample)
+    sample = fit.blocks[0].design.sample if fit.blocks else design.sample  # it may have a grouping of the rows
+    blocks = random_blocks(smaller, sample)
     require_within(blocks, fit.blocks)
     larger = fit.solution
     if not isinstance(larger, GeneralizedMixedFit):

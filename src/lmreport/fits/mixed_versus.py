@@ -14,6 +14,8 @@ from lmreport.models.least_squares import fit_least_squares
 from lmreport.results.estimates import Versus
 from lmreport.results.records import ABSENT
 
+_NO_GAIN = 1e-6  # what two searches differ by; at the boundary it would make p one half in place of 1
+
 
 def likelihood_ratio(solved: Solved, smaller: Formula) -> Versus:
     y, weights = solved.plain.response, solved.plain.weights
@@ -42,7 +44,8 @@ def likelihood_ratio(solved: Solved, smaller: Formula) -> Versus:
 def of_likelihoods(
     formula: str, *, smaller: float, larger: float, df: int, fixed_added: int, variances_added: int
 ) -> Versus:
-    statistic = max(0.0, 2 * (larger - smaller))
+    gain = 2 * (larger - smaller)
+    statistic = gain if gain > _NO_GAIN else 0.0
     p_value = chi_square_tail(statistic, df)
     is_at_boundary = variances_added == 1 and not fixed_added  # Self and Liang (1987), Stram and Lee (1994)
     return Versus(

@@ -91,7 +91,7 @@ class Fit(ABC):
         return False
 
     def profiled(self) -> "Fit | None":
-        """The fit whose `as_tested` gives the coefficient table its tests and intervals, if they are not Wald's."""
+        """The fit whose `as_tested` gives coefficients and comparisons their tests and intervals, if not Wald's."""
         return None
 
     def joint_test(self, functions: Functions) -> JointTest:

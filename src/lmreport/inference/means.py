@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
+from lmreport.copying import replace
 from lmreport.formula.terms import Atom
 from lmreport.inference.adjustment import Adjustment
 from lmreport.inference.contrasts import lies_outside_levels
@@ -15,6 +16,8 @@ from lmreport.inference.rounding import clean_estimates
 from lmreport.inference.scale import Link, as_ratio, taken_back
 from lmreport.results.estimates import Comparison, Mean
 from lmreport.results.records import own_fields
+
+_MOST_PROFILED = 45  # comparisons, each of which needs about a dozen fits
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -68,12 +71,25 @@ def means(fit: Fit, family: MeansAtSetting, alpha: float) -> list[Mean]:
     ]
 
 
-def comparisons(fit: Fit, family: MeansAtSetting, alpha: float) -> list[Comparison]:
+def all_comparisons(fit: Fit, compared: Sequence[MeansAtSetting], alpha: float) -> list[Comparison]:
+    is_few = sum(len(family.pairs()) for family in compared) <= _MOST_PROFILED
+    # Widened by a dispersion, the far end of a separated group's profile lies beyond what can be fitted.
+    profiled = fit.profiled() if is_few and fit.method != "quasi-likelihood-ratio" else None
+    return [row for family in compared for row in comparisons(fit, family, alpha, profiled)]
+
+
+def comparisons(fit: Fit, family: MeansAtSetting, alpha: float, profiled: Fit | None = None) -> list[Comparison]:
     pairs = family.pairs()
     values = clean_estimates(fit, family.differences())
     compared = np.unique(np.array(pairs)[np.isfinite(values.statistic)])
     adjustment = Adjustment(family.request.adjust if len(pairs) > 1 else "none", len(compared))
-    rows = zip(values.rows(alpha, adjustment), values.p_value.tolist(), pairs, strict=True)
+    tested = values.rows(alpha, adjustment)
+    unadjusted = values.p_value
+    if profiled:  # Wald's test misses the very difference that separates the outcome
+        tested = list(map(profiled.as_tested, tested, family.differences()))
+        roots, unadjusted = np.array([(row.statistic, row.p_value) for row in tested]).T
+        adjusted, _ = adjustment.applied(roots, unadjusted, values.df, values.spread, alpha)
+        tested = [replace(row, p_value=p_value) for row, p_value in zip(tested, adjusted.tolist(), strict=True)]
     return [
         Comparison(
             **own_fields(row),
@@ -86,6 +102,7 @@ def comparisons(fit: Fit, family: MeansAtSetting, alpha: float) -> list[Comparis
             p_unadjusted=p_unadjusted,
             ratio=as_ratio(row, fit.scale) if fit.scale.gives_ratios else None,
             is_extrapolation=family.is_extrapolation[reference] or family.is_extrapolation[level],
+            is_profiled=profiled is not None,
         )
-        for row, p_unadjusted, (reference, level) in rows
+        for row, p_unadjusted, (reference, level) in zip(tested, unadjusted.tolist(), pairs, strict=True)
     ]

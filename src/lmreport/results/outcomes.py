@@ -4,6 +4,7 @@ from typing import Annotated
 
 from lmreport.results.digits import Count, Df, Digits, Observation, PValue, Share, Statistic, Times, TwoDecimals
 from lmreport.results.estimates import Estimate, Multiple
+from lmreport.results.mixed import VarianceComponent
 from lmreport.results.model import Part
 from lmreport.results.records import ABSENT, Record, Section
 
@@ -128,6 +129,8 @@ class SoundModel(Record, frozen=True, kw_only=True):
     is_penalized: bool
     nodes: int
     column_df: list[float]  # of each column of the design, where they count groups
+    theta: float = ABSENT
+    variance_components: list[VarianceComponent] = []  # of a fuller model, less any effect of single rows
 
 
 class OutcomeTables(Section, frozen=True, kw_only=True):

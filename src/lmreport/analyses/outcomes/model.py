@@ -19,8 +19,9 @@ from lmreport.analyses.parts.model_tables import examined, t_test_of
 from lmreport.analyses.parts.term_table import TermTable, focus_on, term_table
 from lmreport.analyses.question import Question
 from lmreport.analyses.safeguards import repeated_ids
+from lmreport.analyses.safeguards.outcome_groups import ROW
 from lmreport.analyses.safeguards.outcomes import sound_outcome
-from lmreport.analyses.safeguards.sound import safeguarded
+from lmreport.analyses.safeguards.sound import Sound, safeguarded
 from lmreport.copying import replace
 from lmreport.errors import UserError, refusal
 from lmreport.fits.generalized import OutcomeFit
@@ -51,20 +52,26 @@ def run(question: Question) -> Analysis:
     sound = sound_outcome(question, fit)
     analysis = safeguarded(analysis, question, sound, partial(_findings, question))
     if sound and analysis.safeguard:
-        analysis = replace(analysis, outcomes=replace(analysis.outcomes, sound_model=_described(sound.fit)))
+        analysis = replace(analysis, outcomes=replace(analysis.outcomes, sound_model=_described(sound, question.alpha)))
     concluded = sound.fit if sound and analysis.safeguard and analysis.safeguard.is_applied else fit
     assert isinstance(concluded, OutcomeFit)
     return _in_readers_terms(_worked(analysis, question, fit), question, concluded)
 
 
-def _described(fit: Fit) -> SoundModel:
+def _described(sound: Sound, alpha: float) -> SoundModel:
+    fit = sound.fit
     assert isinstance(fit, OutcomeFit)
+    components = []
+    if sound.formula and isinstance(fit.solution, GeneralizedMixedFit):
+        components = random_part.variances_of(fit, fit.solution, alpha).variance_components
     df = fit.estimates.df
     return SoundModel(
         test=fit.outcome.test,
         is_penalized=fit.is_penalized,
         nodes=fit.solution.n_nodes if isinstance(fit.solution, GeneralizedMixedFit) else 0,
         column_df=df.of_columns.tolist() if isinstance(df, GroupDf) else [],
+        theta=fit.summary().theta,
+        variance_components=[each for each in components if each.grouping != ROW],
     )
 
 

@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 from lmreport.analyses.model_based.mixed_groups import Groupings
 from lmreport.arrays import Floats
+from lmreport.copying import replace
 from lmreport.fits.generalized import OutcomeFit
 from lmreport.fits.mixed_solution import effects_of
 from lmreport.inference.nulls import NAN
@@ -19,6 +20,15 @@ _WIDEST_MARGIN = 4.0  # beyond it the likelihood is far from the parabola that W
 
 
 def random_part(fit: OutcomeFit, solution: GeneralizedMixedFit, groupings: Groupings, alpha: float) -> RandomPart:
+    return replace(
+        variances_of(fit, solution, alpha),
+        group_effects=groupings.effects,
+        groupings=groupings.summaries,
+        grouping_pairs=groupings.pairs,
+    )
+
+
+def variances_of(fit: OutcomeFit, solution: GeneralizedMixedFit, alpha: float) -> RandomPart:
     spreads = _covariance_spreads(solution) * float(ndtri(1 - alpha / 2))
     components = []
     correlations = []
@@ -58,13 +68,7 @@ def random_part(fit: OutcomeFit, solution: GeneralizedMixedFit, groupings: Group
                     conf_high=math.tanh(centre + margin),
                 )
             )
-    return RandomPart(
-        variance_components=components,
-        random_correlations=correlations,
-        group_effects=groupings.effects,
-        groupings=groupings.summaries,
-        grouping_pairs=groupings.pairs,
-    )
+    return RandomPart(variance_components=components, random_correlations=correlations)
 
 
 def cautions_of(fit: OutcomeFit, solution: GeneralizedMixedFit) -> list[Caution]:

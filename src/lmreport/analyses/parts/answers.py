@@ -5,7 +5,7 @@ from lmreport.analyses.question import Question
 from lmreport.errors import refusal
 from lmreport.inference.contrast_tests import Reference, contrasts
 from lmreport.inference.fit import Fit
-from lmreport.inference.means import comparisons, families, means
+from lmreport.inference.means import all_comparisons, families, means
 from lmreport.inference.predictions import predict
 from lmreport.inference.regions import region
 from lmreport.results.estimates import Answers
@@ -21,7 +21,7 @@ def answers(question: Question, fit: Fit, *, with_versus: bool = True, reference
         lead=lead.record,
         predictions=[predict(fit, point, question.alpha) for point in question.points],
         means=[row for family in compared for row in means(fit, family, question.alpha) if not fit.absorbs],
-        comparisons=[row for family in compared for row in comparisons(fit, family, question.alpha)],
+        comparisons=all_comparisons(fit, compared, question.alpha),
         contrasts=contrasts(fit, question.contrasts, question.alpha, reference),
         region=region(fit, lead.plan, lead.moderator, question.alpha) if lead.plan and lead.moderator else None,
         versus=versus,

@@ -24,6 +24,8 @@ from lmreport.formula.terms import parse_formula
 from lmreport.inference.nulls import f_tail
 from lmreport.models.generalized import GeneralizedMixedFit
 from lmreport.models.matrix import is_nested
+from lmreport.results.estimates import Versus
+from lmreport.results.records import ABSENT
 
 ROW = ".row"  # the grouping that gives each row an effect of its own
 _WIDEST_FOR_LAPLACE = 3.0  # the SD of a row's random effects, in log odds
@@ -40,6 +42,7 @@ def _fuller_model(question: Question, fit: OutcomeFit) -> Sound | None:
     is_spread = bool(spread and spread.is_excessive)
     base = (_refitted(question, fit, question.formula.text, spreads_rows=True) if is_spread else None) or fit
     spreads_rows = base is not fit
+    versus = _random_terms_added(question, base) if spreads_rows else None
     slopes, candidates = _slopes(question, base)
     formula = with_slopes(question.formula.text, slopes)
     fuller = _refitted(question, fit, formula, spreads_rows=spreads_rows) if slopes else None
@@ -49,16 +52,28 @@ def _fuller_model(question: Question, fit: OutcomeFit) -> Sound | None:
     chosen, formula = (fuller, formula) if fuller and has_slopes else (base, question.formula.text)
     sloped = list(dict.fromkeys(slope.groups.name for slope in slopes)) if has_slopes else []
     if separate := _separate_variances(question, fit, chosen, formula, spreads_rows=spreads_rows):
-        return replace(separate, names=[*separate.names, *sloped])
-    if chosen is fit or refits.widening(question, fit, chosen) <= TOO_SMALL:
+        return replace(separate, names=[*separate.names, *sloped], versus=versus)
+    is_wider = chosen is not fit and refits.widening(question, fit, chosen) > TOO_SMALL
+    if not is_wider and not versus:
         return None
     return Sound(
         kind="spread_in_groups" if spreads_rows else "missing_slopes",
         fit=with_group_df(chosen),
-        error_rate=refits.error_rate(question, fit, chosen),
+        error_rate=refits.error_rate(question, fit, chosen) if is_wider else ABSENT,
         names=sloped,
         formula=_with_rows(formula, fit, spreads_rows=spreads_rows),
+        versus=versus,
     )
+
+
+def _random_terms_added(question: Question, base: OutcomeFit) -> Versus | None:
+    """Spread between rows passes for a variance between groups, unless both models allow for it."""
+    smaller = question.smaller
+    if not smaller or set(smaller.random) == set(question.formula.random):
+        return None
+    with suppress(UserError):  # no convergence
+        return base.versus(parse_formula(_with_rows(smaller.text, base, spreads_rows=True)))
+    return None
 
 
 def _separate_variances(

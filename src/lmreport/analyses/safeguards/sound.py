@@ -16,6 +16,7 @@ from lmreport.design.fixed import Design
 from lmreport.inference.fit import Fit
 from lmreport.inference.infer import JointTest
 from lmreport.results.analysis import Analysis
+from lmreport.results.estimates import Versus
 from lmreport.results.exhibits import Exhibits
 from lmreport.results.findings import Finding, Safeguard
 from lmreport.results.records import ABSENT
@@ -30,6 +31,7 @@ class Sound(Struct, frozen=True, kw_only=True):
     names: list[str] = []
     formula: str = ""
     is_refitted: bool = False
+    versus: Versus | None = None  # of models that differ in their random terms, which no Wald test compares
     is_applied: bool | None = None  # by default, unless the spec keeps the errors as written
 
 
@@ -39,7 +41,7 @@ def safeguarded(
     """`findings_of` gives a fit's findings but that of `versus`."""
     if not sound:
         return analysis
-    found = [*findings_of(sound.fit), *_of_versus(analysis, question, sound.fit)]
+    found = [*findings_of(sound.fit), *_of_versus(analysis, question, sound)]
     answered = replace(answers(question, sound.fit, with_versus=False), versus=analysis.answers.versus)
     written = with_contrasts(analysis.findings, analysis.answers, question.alpha)
     robust = with_contrasts(found, answered, question.alpha)
@@ -82,7 +84,10 @@ def added_terms(question: Question, fit: Fit) -> JointTest | None:
     return test if math.isfinite(test.statistic) else None
 
 
-def _of_versus(analysis: Analysis, question: Question, fit: Fit) -> list[Finding]:
+def _of_versus(analysis: Analysis, question: Question, sound: Sound) -> list[Finding]:
+    fit = sound.fit
+    if sound.versus:
+        return findings.of_versus(sound.versus, fit.method, question.alpha)
     written = analysis.answers.versus
     if not written or not (test := added_terms(question, fit)):
         return [finding for finding in analysis.findings if finding.kind == "versus"]

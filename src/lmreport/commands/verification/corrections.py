@@ -184,6 +184,18 @@ CORRECTIONS: tuple[Correction, ...] = (
     ),
     Correction(
         release="0.2.0",
+        sentence="Hedges' g of Welch's test is corrected by the df of its SD, and its interval is not shrunk.",
+        fields=("effect_sizes.hedges_g.*",),
+        applies=lambda entry, analysis: analysis["test"] == "welch-t",
+    ),
+    Correction(
+        release="0.2.0",
+        sentence="A gain in likelihood that is only rounding error counts as none.",
+        fields=("versus.statistic", "versus.p_value", "versus.p_boundary"),
+        applies=lambda entry, analysis: analysis.get("versus", {}).get("statistic") == 0,
+    ),
+    Correction(
+        release="0.2.0",
         sentence="Effect sizes are measured from the null value.",
         fields=("effect_sizes.hedges_g.*", "effect_sizes.rank_biserial.*", "working.win_share"),
         applies=lambda entry, analysis: entry.null_value != 0,

@@ -1,0 +1,136 @@
+"""Absorbed parts of an interaction, levels without events, spread that passes for a variance, and tied points."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from random_studies import prose
+from scipy import stats
+
+import lmreport
+
+
+def text_of(data, **keys):
+    return prose(lmreport.analyze(data, **keys)._repr_html_())
+
+
+def counties():
+    rng = np.random.default_rng(5)
+    county, year = np.divmod(np.arange(120), 6)
+    is_treated, is_late = county < 8, year > 2
+    return pd.DataFrame(
+        {
+            "county": county,
+            "year": year,
+            "group": np.where(is_treated, "treated", "control"),
+            "period": np.where(is_late, "late", "early"),
+            "late": is_late.astype(int),
+            "y": rng.normal(size=20)[county] + year / 4 + 2 * is_treated * is_late + rng.normal(size=120),
+        }
+    )
+
+
+ABSORBED = {"absorb": ["county", "year"], "cluster": "county"}
+
+
+def test_a_difference_in_differences_may_have_its_parts_absorbed():
+    data = counties()
+    means = data.groupby(["group", "period"]).y.mean()
+    expected = (
+        means["treated", "late"] - means["treated", "early"] - means["control", "late"] + means["control", "early"]
+    )
+    result = lmreport.analyze(data, formula="y ~ period * group", **ABSORBED)
+    assert result.findings.set_index("term").estimate["period:group"] == approx(expected)
+    text = prose(result._repr_html_())
+    assert f"“late” minus “early”, changes by {expected:.2f} from “control” to “treated”" in text
+    assert "The effect of group alone is part of the absorbed effects" in text
+    assert "Observed mean y by period and group, without any adjustment" in text
+    assert "what other predictors already hold" not in text and "Each of the 3 tests" not in text
+
+
+def test_an_interaction_without_its_absorbed_part_is_not_called_nested():
+    text = text_of(counties(), formula="y ~ period + period:group", absorb=["county"], cluster="county")
+    assert "depends on group: the interaction is significant" in text
+    assert "Within levels of" not in text and "what other predictors already hold" not in text
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"compare": [{"factor": "group", "at": {"late": [1]}}]},
+        {"contrasts": [{"id": "gap", "of": {"group": {"treated": 1, "control": -1}}, "at": {"late": 1}}]},
+    ],
+)
+def test_groups_that_are_absorbed_are_not_compared(keys):
+    with pytest.raises(lmreport.UserError, match="Each level of 'county' has one value of 'group'"):
+        lmreport.analyze(counties(), formula="y ~ late + late:group", absorb=["county"], cluster="county", **keys)
+
+
+def test_spread_between_rows_does_not_pass_for_a_variance_between_groups():
+    rng = np.random.default_rng(2)
+    counts = pd.DataFrame({"pen": np.repeat(range(20), 6), "x": np.repeat(rng.normal(size=20), 6)})
+    counts["eggs"] = rng.negative_binomial(1, 1 / 16, 120)
+    keys = {"formula": "eggs ~ x + (1 | pen)", "versus": "eggs ~ x"}
+
+    def versus(**more):
+        return lmreport.analyze(counts, **keys, **more).findings.set_index("term").loc["versus"]
+
+    assert versus(test="poisson", as_written=True).p_value < 1e-6
+    assert versus(test="poisson").p_value == approx(versus(test="negative-binomial").p_value)
+    text = text_of(counts, test="poisson", **keys)
+    assert "With overdispersion allowed for in both, the model did not fit significantly better" in text
+    assert "With overdispersion allowed for, the SD of the random effects" in text and "extended" not in text
+
+
+def test_a_test_of_random_terms_that_no_safeguard_reaches_says_so():
+    rng = np.random.default_rng(1)
+    subject, item = np.divmod(np.arange(240), 12)
+    x = rng.normal(size=240)
+    y = rng.normal(size=20)[subject] * (1 + x) + rng.normal(size=12)[item] + rng.normal(size=240)
+    data = pd.DataFrame({"y": y, "x": x, "subject": subject, "item": item})
+    text = text_of(data, formula="y ~ x + (1 | subject) + (1 | item)", versus="y ~ 1 + (1 | subject)")
+    assert "That comparison is of the two models as written" in text
+
+
+def test_separated_groups_are_compared_by_the_penalized_likelihood():
+    """In a saturated model Firth's penalty adds half a case to each cell."""
+    leaks = pd.DataFrame({"arm": list("aabb"), "leak": [1, 0, 1, 0], "n": [8, 30, 0, 22]})
+    row = lmreport.analyze(leaks, formula="leak ~ arm", count="n", compare="arm").comparisons.iloc[0]
+    cells = leaks.n.to_numpy().reshape(2, 2) + 0.5
+    assert row.estimate == approx(math.log(cells[1, 0] / cells[1, 1] * cells[0, 1] / cells[0, 0]))
+    assert row.p_value == approx(stats.chi2_contingency(cells, correction=False, lambda_=0).pvalue)
+    assert row.conf_high < 0
+
+
+def test_a_level_without_events_gets_no_ratio():
+    birds = [9, 14, 4, 7, 0, 0]
+    data = pd.DataFrame({"birds": birds * 3, "gear": list("aabbcc") * 3, "season": ["summer", "winter"] * 9})
+    text = text_of(data, formula="birds ~ season * gear", test="poisson", focus="season:gear")
+    assert "No ratio can be estimated for “c”, where every case had the same outcome" in text
+    assert ") for “c”" not in text
+
+
+def test_welchs_g_is_corrected_by_the_df_of_its_sd():
+    """With equal variances those are 4 / (1/10 + 1/2)."""
+    large, small = (stats.zscore(np.arange(n), ddof=1) for n in (11, 3))
+    data = pd.DataFrame({"y": [*large, *small + 2], "g": list("a" * 11 + "b" * 3)})
+    size = lmreport.analyze(data, formula="y ~ g", test="welch-t", as_written=True).effect_sizes.iloc[0]
+    df = 20 / 3
+    assert size.estimate == approx(2 * math.gamma(df / 2) / math.gamma((df - 1) / 2) / math.sqrt(df / 2))
+    welch = stats.ttest_ind(small + 2, large, equal_var=False)
+    assert stats.nct.sf(welch.statistic, welch.df, size.conf_low * welch.statistic / 2) == approx(0.025)
+
+
+def test_a_figure_of_tied_ratings_tells_how_it_shows_them():
+    ratings = pd.DataFrame({"x": [1, 1, 1, 2, 2, 3, 3, 3] * 2, "y": [1, 1, 2, 2, 2, 3, 3, 2] * 2})
+    told = "Where observations coincide, the point is larger."
+    assert told in text_of(ratings, formula="y ~ x", test="spearman")
+    assert told not in text_of(ratings + np.linspace(0, 0.5, 16)[:, None], formula="y ~ x", test="spearman")
+
+
+def test_the_peak_of_a_logged_response_is_named_as_such():
+    x = np.linspace(8, 34, 30)
+    data = pd.DataFrame({"x": x, "y": np.exp(3 - (x - 22) ** 2 / 200 + np.tile([-0.05, 0.05], 15))})
+    assert "the fitted mean of log(y) peaked at" in text_of(data, formula="log(y) ~ x + I(x^2)")
