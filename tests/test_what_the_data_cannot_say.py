@@ -134,3 +134,10 @@ def test_the_peak_of_a_logged_response_is_named_as_such():
     x = np.linspace(8, 34, 30)
     data = pd.DataFrame({"x": x, "y": np.exp(3 - (x - 22) ** 2 / 200 + np.tile([-0.05, 0.05], 15))})
     assert "the fitted mean of log(y) peaked at" in text_of(data, formula="log(y) ~ x + I(x^2)")
+
+
+def test_a_ratio_along_a_wide_scale_is_for_a_step_that_shows():
+    metres = np.tile([50, 450], 20)
+    data = pd.DataFrame({"metres": metres, "nests": np.where(metres == 50, 16, 1)})
+    text = text_of(data, formula="nests ~ metres", test="poisson")
+    assert "for each increase of 100 in metres" in text and "The ratio of means for that step is 0.50" in text

@@ -1,6 +1,6 @@
 """The points that each lesson of an analysis makes. A later analysis needs the lesson only if it has a new point."""
 
-from lmreport.findings import errors
+from lmreport.findings import errors, structure
 from lmreport.findings.template_choice import template_of
 from lmreport.results.analysis import Analysis
 from lmreport.results.model import Coefficient
@@ -56,6 +56,7 @@ def _extras(analysis: Analysis) -> list[str]:
     present = {
         "weights": "weights" in setup.settings,
         "absorbed": bool(setup.absorbed),
+        "no intercept": structure.lacks_intercept(analysis),
         "transformed": bool(response and response.function),
         "offset": bool(outcome and outcome.offsets),
         "separated": bool(outcome and outcome.separated_rows),

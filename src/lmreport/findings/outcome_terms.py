@@ -24,6 +24,7 @@ _MOST_ON_FIRST_PAGE = 4
 _MOST_NAMED = 6
 _MOST_IN_PAPER = 12
 _LONGEST_STEP = 4  # SDs
+_WIDE_SD = 100
 _NEARLY_STRAIGHT = 0.2  # over such a change of the link, the tangent misses by a tenth at most
 _DOUBLINGS = {"log": math.log(2), "log2": 1.0, "log10": math.log10(2)}
 _Scaled = TypeVar("_Scaled", Finding, AverageEffect)
@@ -149,7 +150,7 @@ def _statement(analysis: Analysis, finding: Finding, alpha: float) -> Statement:
     if doubled:
         finding = _per(finding, _DOUBLINGS[summary.function])
     step = None
-    if kind == "slope" and not doubled and (size := _step(analysis, variables[0], effect)) < 1:
+    if kind == "slope" and not doubled and (size := _step(analysis, variables[0], effect)) != 1:
         finding = _per(finding, size)
         effect = _per(effect, size) if effect else None
         step = increases.in_column(analysis, variables[0], size) or _increase(variables[0], size)
@@ -179,16 +180,18 @@ def _statement(analysis: Analysis, finding: Finding, alpha: float) -> Statement:
 
 def _average(analysis: Analysis, effect: AverageEffect) -> Average:
     size = _step(analysis, effect.variable, effect) if effect.level is None else 1.0
-    return Average(effect=_per(effect, size), step=_increase(effect.variable, size) if size < 1 else None)
+    return Average(effect=_per(effect, size), step=_increase(effect.variable, size) if size != 1 else None)
 
 
 def _step(analysis: Analysis, text: str, effect: AverageEffect | None) -> float:
-    """1, or the largest power of ten that the data span and over which a probability can change at that rate."""
+    """A power of ten that the data span, that shows in a ratio, and over which a probability can change so fast."""
     summary = analysis.setup.variables[text]
-    longest = math.inf if summary.maximum - summary.minimum >= 1 else _LONGEST_STEP * summary.sd
-    if effect and is_probability(analysis) and abs(effect.estimate) > 1:
-        longest = min(longest, 1 / abs(effect.estimate))
-    return 10.0 ** math.floor(math.log10(longest)) if 0 < longest < 1 else 1.0
+    longest = 1 if summary.maximum - summary.minimum >= 1 else min(1, _LONGEST_STEP * summary.sd)
+    if summary.sd >= _WIDE_SD and not (summary.function or summary.date_origin):
+        longest = summary.sd
+    if effect and is_probability(analysis) and abs(effect.estimate) * longest > 1:
+        longest = 1 / abs(effect.estimate)
+    return 10.0 ** math.floor(math.log10(longest)) if longest > 0 else 1.0
 
 
 def _increase(text: str, size: float) -> Increase:
