@@ -7,7 +7,7 @@ NAMES_AND_SYMBOLS = """
     Bonett Bonferroni Cohen Cook Cramér Dunn Dunnett Feldt Fisher Friedman Games Gauss Geisser Greenhouse Hedges Hodges
     Holm Howell Huynh Kendall Kenward Koenker Kruskal Lecoutre Lehmann Levene Mann Markov Mauchly Nemenyi Pearson Roger
     Satterthwaite Shapiro Spearman Student Tukey Wald Wallis Welch Whitney Wilcoxon Wilk Wright Yates
-    Fay Koopman Lumbard McNemar Mee RD RR Woolf logistic
+    Chan Fay Koopman Lumbard McNemar Mee RD RR Woolf logistic
     Brunner Munzel
     Cronbach Bell McCaffrey Westfall Young CR Hotelling Pustejovsky Tipton HTZ Benjamini Hochberg Johnson Neyman
     lmreport NumPy Python SciPy SPSS LaTeX Word PDF SHA utf csv results json tables family logistic

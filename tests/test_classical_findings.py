@@ -191,13 +191,6 @@ def test_comparisons_after_friedmans_test_are_said_to_allow_for_ties():
     assert "standard errors also corrected for any ties" in prose(result._repr_html_())
 
 
-@pytest.mark.parametrize(("arms", "alternative"), [("aabb", "less"), ("bbaa", "greater")])
-def test_a_one_sided_test_of_few_events_is_set_against_fishers(arms, alternative):
-    leaks = pd.DataFrame({"arm": list(arms), "leak": ["no", "yes"] * 2, "n": [17, 4, 16, 0]})
-    told = exact_doubts(leaks, formula="~ arm + leak", count="n", alternative=alternative)
-    assert all("is not significant (p = .091, one-sided)" in each for each in told)  # R's fisher.test
-
-
 def test_the_centre_of_tied_values_is_not_said_to_move_in_whole_steps():
     text = text_of(pd.DataFrame({"y": [0] * 5 + [1] * 6}), formula="y ~ 1", test="wilcoxon")
     assert "centre, 0.5" in text and "whole steps" not in text  # the average of 0 and 1

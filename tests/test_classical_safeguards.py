@@ -37,6 +37,7 @@ UNEVEN = drawn(groups([40, 10], 1.7, [1, 4]))
 THREE = drawn(groups([30, 30, 10], 2.8, [1, 1, 4]))
 FAN = drawn(line(100, 1, 2))
 PAIRS = pd.DataFrame({"y": np.random.default_rng(1).exponential(size=15), "x": 0.0})
+WOUNDS = pd.DataFrame({"g": np.repeat(list("ab"), [31, 14]), "h": ["yes"] * 4 + ["no"] * 41})
 COMPARED = {"compare": ["g", {"factor": "g", "adjust": "holm"}, {"factor": "g", "adjust": "none"}]}
 CASES = {
     "student": ("own_variances", UNEVEN, by_group("student-t", alternative="greater", null_value=0.2)),
@@ -51,6 +52,11 @@ CASES = {
     "mann_whitney": ("rank_spread", UNEVEN.round(1), by_group("mann-whitney", null_value=0.5)),
     "kruskal": ("rank_spread", THREE, by_group("kruskal-wallis", compare=["g"])),
     "pearson": ("uneven_scatter", FAN, {"formula": "y ~ x", "test": "pearson", "null_value": 0.1}),
+    "shares": (
+        "few_for_score",
+        WOUNDS,
+        {"formula": "~ g + h", "alternative": "less", "null_value": 0.1, "alpha": 0.025},
+    ),
     "counts": ("small_counts", pd.DataFrame({"g": list("aaaabbbb"), "h": list("uuuvuvvv")}), {"formula": "~ g + h"}),
 }
 
@@ -80,7 +86,7 @@ def test_the_report_tells_of_it(name, keys):
         assert "Why the test as written is in doubt" in text
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if name not in ("counts", "pearson")])
+@pytest.mark.parametrize("name", [name for name in CASES if name not in ("counts", "shares", "pearson")])
 def test_order_labels_units_and_signs_change_nothing(name):
     _, data, keys = CASES[name]
     other = data.sample(frac=1, random_state=2).assign(y=lambda rows: -1000 * rows.y)

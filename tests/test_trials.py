@@ -118,7 +118,8 @@ def cured(counts=(30, 70, 35, 65), **keys):
 @pytest.mark.parametrize(("alternative", "end"), [("greater", "conf_low"), ("less", "conf_high")])
 def test_the_test_of_shares_is_at_its_limit_at_the_end_of_the_usual_interval(counts, alternative, end):
     usual = next(size for size in cured(counts).to_dict()["effect_sizes"] if size["name"] == "risk_difference")
-    (finding,) = cured(counts, alternative=alternative, null_value=usual[end], alpha=0.025).to_dict()["findings"]
+    keys = {"alternative": alternative, "null_value": usual[end], "alpha": 0.025, "as_written": True}
+    (finding,) = cured(counts, **keys).to_dict()["findings"]
     assert (finding["p_value"], finding[end]) == approx((0.025, usual[end]))
 
 

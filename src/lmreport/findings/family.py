@@ -24,7 +24,7 @@ _REMEDIES = {  # for each kind of safeguard that does more than correct for a sm
     "skew": "bootstrap",
     "small_groups": "simulated_welch",
     **dict.fromkeys(("separation", "sparse_events"), "penalty"),
-    "small_counts": "exact",
+    **dict.fromkeys(("small_counts", "few_for_score"), "exact"),
     "extra_spread": "dispersion",
     "spread_in_groups": "fuller_model",
     "missing_slopes": "slopes",

@@ -4,16 +4,18 @@ import math
 
 import numpy as np
 
-from lmreport.analyses.parts import cautions, findings
+from lmreport.analyses.classical.guard import guarded
+from lmreport.analyses.parts import findings
 from lmreport.analyses.question import Question
 from lmreport.arrays import Floats
 from lmreport.copying import replace
 from lmreport.errors import refusal
-from lmreport.inference.distributions.contingency import one_sided_fisher_p
+from lmreport.inference.distributions import unconditional
 from lmreport.inference.nulls import Hypothesis, t_test
 from lmreport.inference.two_shares import error_at_difference, risk_difference
 from lmreport.results.analysis import Analysis
-from lmreport.results.records import ABSENT
+from lmreport.results.estimates import Headline
+from lmreport.results.records import ABSENT, is_significant
 from lmreport.results.working import ChiSquareSteps
 
 
@@ -27,11 +29,23 @@ def one_sided(of_association: Analysis, table: Floats, question: Question) -> An
     # That error holds only at the null value, so nothing else may build on it.
     found = findings.of_test(replace(test, std_error=ABSENT), question.predictors, "score", question.alpha)
     assert isinstance(of_association.working, ChiSquareSteps)
-    doubts = []
-    if of_association.working.small_count and not hypothesis.null_value:  # Fisher's test is of equal shares only
-        counts = table.astype(np.int64)
-        doubts = cautions.of_approximation(test, lambda: one_sided_fisher_p(counts, test.alternative), question.alpha)
-    return replace(of_association, headline=test, findings=found, cautions=doubts, routes=[])
+    analysis = replace(of_association, headline=test, findings=found, routes=[])
+    is_small = of_association.working.small_count and (table.sum(axis=1) + 1).prod() <= unconditional.MOST_TABLES
+    exact = _exact_if_it_differs(test, table, hypothesis) if is_small and found[0].significant else None
+    if not exact:
+        return analysis
+    sound = replace(analysis, findings=findings.of_test(exact, question.predictors, "exact", question.alpha))
+    return guarded(analysis, sound, question, "few_for_score")
+
+
+def _exact_if_it_differs(test: Headline, table: Floats, hypothesis: Hypothesis) -> Headline | None:
+    sign = 1 if hypothesis.alternative == "greater" else -1
+    p_value = unconditional.p_of_greater(table[::sign], sign * hypothesis.null_value)
+    if is_significant(p_value, hypothesis.alpha):
+        return None
+    end = sign * unconditional.lowest_difference(table[::sign], sign * hypothesis.null_value, hypothesis.alpha)
+    low, high = hypothesis.interval(end, end, open_end=1.0)
+    return replace(test, p_value=p_value, conf_low=low, conf_high=high, std_error=ABSENT)
 
 
 def _check(table: Floats, hypothesis: Hypothesis) -> None:

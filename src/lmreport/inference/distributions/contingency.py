@@ -71,12 +71,6 @@ def fisher_p(observed: Ints) -> float:
     return _share(np.exp(log_weights), log_weights <= own[0] + _TIED_PROBABILITY) if own.size else 0.0
 
 
-def one_sided_fisher_p(observed: Ints, alternative: str) -> float:
-    """Of the 2 x 2 tables with these margins, those whose diagonal is at least as large (`greater`) or as small."""
-    moves, log_weights = _moves(observed)
-    return _share(np.exp(log_weights), moves >= 0 if alternative == "greater" else moves <= 0)
-
-
 def _limit_of_fisher_p(observed: Ints, expected: Floats) -> float:
     """The tail of G², which orders the tables as their probabilities do. It errs by a share of z / SD of a count."""
     a, b, c, d = observed.ravel().tolist()
