@@ -232,6 +232,7 @@ def robust_errors(folder):
         {"formula": "y ~ x + site", "absorb": ["id", "k"], "standard_errors": "classical"},
         {"formula": "y ~ x + site", "absorb": ["k"], "standard_errors": "hc2"},
         {"formula": "y ~ x + site", "absorb": ["k"], "standard_errors": "hc3"},
+        {"formula": "y ~ x + arm:visit", "absorb": ["id", "visit"], "cluster": "id", "standard_errors": "cr1"},
         {"formula": "y ~ x * visit", "absorb": ["id", "visit"], "cluster": "id"},
         {"formula": "y ~ x + site + (1 | id)", "cluster": "pair", "weights": "w", "compare": ["site"]},
         {"formula": "y ~ x + arm + (1 | again)", "between": "arm", "as_written": True},

@@ -76,7 +76,7 @@ WITHOUT_GROUPS = [
     ("ordinal", "rating ~ x * arm + site", {"sum_of_squares": 1}),
     ("logistic", "cured ~ x * arm", {"count": "n", "sum_of_squares": 2, "standard_errors": "hc3"}),
     ("poisson", "uneven ~ site", {"count": "n", "compare": ["site"]}),
-    ("poisson", "absences ~ site + x", {"compare": ["site"]}),
+    ("poisson", "absences ~ site + x", {"compare": [{"factor": "site", "adjust": "none"}]}),
     ("logistic", "rare ~ site * arm", {"compare": [{"factor": "site", "by": "arm", "adjust": "holm"}, "arm"]}),
 ]
 WITH_GROUPS = [

@@ -10,6 +10,7 @@ from random_studies import prose
 from scipy import stats
 
 import lmreport
+from lmreport.inference.distributions import unconditional
 
 
 def text_of(data, **keys):
@@ -32,15 +33,18 @@ def counties():
     )
 
 
+def double_difference(data):
+    means = data.groupby(["group", "period"]).y.mean().unstack()
+    changes = means.late - means.early
+    return changes["treated"] - changes["control"]
+
+
 ABSORBED = {"absorb": ["county", "year"], "cluster": "county"}
 
 
 def test_a_difference_in_differences_may_have_its_parts_absorbed():
     data = counties()
-    means = data.groupby(["group", "period"]).y.mean()
-    expected = (
-        means["treated", "late"] - means["treated", "early"] - means["control", "late"] + means["control", "early"]
-    )
+    expected = double_difference(data)
     result = lmreport.analyze(data, formula="y ~ period * group", **ABSORBED)
     assert result.findings.set_index("term").estimate["period:group"] == approx(expected)
     text = prose(result._repr_html_())
@@ -50,10 +54,42 @@ def test_a_difference_in_differences_may_have_its_parts_absorbed():
     assert "what other predictors already hold" not in text and "Each of the 3 tests" not in text
 
 
-def test_an_interaction_without_its_absorbed_part_is_not_called_nested():
-    text = text_of(counties(), formula="y ~ period + period:group", absorb=["county"], cluster="county")
-    assert "depends on group: the interaction is significant" in text
-    assert "Within levels of" not in text and "what other predictors already hold" not in text
+@pytest.mark.parametrize("formula", ["y ~ period * group - group", "y ~ period:group"])
+def test_a_product_of_factors_gets_its_absorbed_parts(formula):
+    data = counties()
+    result = lmreport.analyze(data, formula=formula, **ABSORBED)
+    assert result.coefficients.estimate.dropna().tolist() == approx([double_difference(data)])
+    assert "what other predictors already hold" not in prose(result._repr_html_())
+
+
+def test_absorbed_parts_add_nothing_to_the_aic_of_counts():
+    data = counties().assign(y=lambda d: np.round(np.exp(2 + d.y / 3)))
+    result = lmreport.analyze(data, formula="y ~ period * group", test="poisson", **ABSORBED)
+    fit = result.to_dict()["fit"]
+    assert fit["aic"] == approx(-2 * fit["log_likelihood"] + 2 * (20 + 5 + 1))
+    assert "for “late” against “early” is multiplied by" in prose(result._repr_html_())
+
+
+def test_overdispersed_counts_compare_a_group_without_events_by_the_penalized_likelihood():
+    visits = [2, 9, 3, 14, 4, 8] * 2 + [0] * 6
+    data = pd.DataFrame({"visits": visits, "habitat": np.repeat(["open", "scrub", "walled"], 6)})
+    result = lmreport.analyze(data, formula="visits ~ habitat", test="poisson", compare="habitat")
+    assert result.comparisons.query("level == 'walled'").p_value.max() < 0.05
+    text = prose(result._repr_html_())
+    assert "tests of the penalized likelihood ratio over the dispersion" in text
+    assert "No event was observed for “walled”" in text
+
+
+def test_the_rates_of_a_model_without_an_intercept_are_not_drawn_as_ratios():
+    data = pd.DataFrame({"visits": [3, 5, 4, 9, 8, 11, 1, 2, 2], "habitat": np.repeat(list("abc"), 3)})
+    text = text_of(data, formula="visits ~ 0 + habitat", test="poisson")
+    assert "each level’s own odds or rate" in text and "The dashed line is no difference" not in text
+
+
+def test_the_exact_test_of_two_shares_at_no_difference_is_barnards():
+    table = np.array([[17.0, 4], [16, 0]])
+    expected = stats.barnard_exact(table.T[::-1], alternative="greater", n=256).pvalue
+    assert unconditional.p_of_greater(table[::-1], 0) == approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize(

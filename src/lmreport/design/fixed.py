@@ -104,10 +104,7 @@ class Design:
         return [term for term in self.terms.terms if len(term) > 1]
 
     def nesting_factors(self, term: Term) -> list[Atom]:
-        """The factors of a product that keep all their levels, as `a` does in a / b. Not where b is absorbed."""
-        return [atom for atom in self.whole_factors(term) if not self.is_absorbed(set(term) - {atom})]
-
-    def whole_factors(self, term: Term) -> list[Atom]:
+        """The factors of a product that keep all their levels, as `a` does in a / b."""
         ranges = zip(term, self.positions[term], strict=True)
         return [atom for atom, kept in ranges if len(term) > 1 and atom in self.factors and kept.start == 0]
 
@@ -117,6 +114,15 @@ class Design:
         values = [each.codes if isinstance(each, Factor) else each.values for each in own]
         factors = map(self.sample.factor, self.sample.absorbed)
         return [factor.name for factor in factors if all(is_nested(factor.codes, each) for each in values)]
+
+    def lacking_absorbed_terms(self) -> list[Term]:
+        """Without them a factor keeps all its levels in a product, and it is arbitrary which columns are aliased."""
+        margins = (
+            tuple(other for other in term if other != atom)
+            for term in self.terms.terms
+            for atom in self.nesting_factors(term)
+        )
+        return list(filter(self.is_absorbed, dict.fromkeys(margins)))
 
     def is_absorbed(self, atoms: Iterable[Atom]) -> bool:
         return bool(self.absorbing(name for atom in atoms for name in atom.columns))

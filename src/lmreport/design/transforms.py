@@ -38,7 +38,7 @@ class Transform:
             row = int(np.argmin((np.abs(self.values) < _LARGEST).all(axis=0)))
             raise refusal(
                 f"'{atom.text}' cannot be computed in {sample.place(row)}, where {_at(self._data, row)}.",
-                "Correct that value, change its unit or choose another transformation.",
+                "Correct that value, or choose a transformation that is defined for it.",
                 reason="not_computable",
             )
         if 0 < max(-lowest, highest) < 1 / _LARGEST:

@@ -21,6 +21,11 @@ _UNSCALED = Apply("=", (Name("scale"), Name("FALSE")))
 _ROWS_FOR_ESTIMATR = 2_000
 
 
+def as_fitted(entry: AnalysisSpec, result: Analysis) -> AnalysisSpec:
+    """With the absorbed parts of its products, where the formula lacked them."""
+    return entry.model_copy(update={"formula": result.setup.formula}) if entry.absorb else entry
+
+
 class RAnalysis(Struct, frozen=True, dict=True):
     spec: Spec
     entry: AnalysisSpec

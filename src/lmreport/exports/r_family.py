@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from lmreport.exports.r_analysis import RAnalysis
+from lmreport.exports.r_analysis import RAnalysis, as_fitted
 from lmreport.exports.r_contrasts import RContrasts
 from lmreport.findings.family_entries import entry_of
 from lmreport.results.analysis import Worked
@@ -29,6 +29,7 @@ def r_family(whole: RAnalysis) -> dict[str, Any]:
 
 
 def _way(whole: RAnalysis, family: Family, worked: Worked) -> dict[str, Any]:
-    r = RAnalysis(whole.spec, entry_of(whole.entry, family, worked), worked.analysis, whole.private)
+    entry = as_fitted(entry_of(whole.entry, family, worked), worked.analysis)
+    r = RAnalysis(whole.spec, entry, worked.analysis, whole.private)
     columns = {text: r.column(text) for text in worked.analysis.setup.predictors}
     return {"r": r, "asked": RContrasts(r), "a": flat_fields(worked.analysis), "worked": worked, "columns": columns}

@@ -7,7 +7,7 @@ from functools import cache
 import jinja2
 
 from lmreport.data.tables.quantities import SECONDS_IN
-from lmreport.exports.r_analysis import RAnalysis
+from lmreport.exports.r_analysis import RAnalysis, as_fitted
 from lmreport.exports.r_contrasts import RContrasts
 from lmreport.exports.r_steps import RSteps
 from lmreport.exports.r_syntax import literal
@@ -26,7 +26,8 @@ def r_script(source: Source) -> bytes:
     results = source.results
     templates = _templates()
     private = ids_in(spec)
-    analyses = [RAnalysis(spec, entry, results.analyses[entry.id], private) for entry in spec.analyses]
+    answered = [(entry, results.analyses[entry.id]) for entry in spec.analyses]
+    analyses = [RAnalysis(spec, as_fitted(entry, result), result, private) for entry, result in answered]
     steps = RSteps(spec, results)
     context = {
         "source": source,

@@ -37,7 +37,8 @@ def decide(analysis: Analysis, alpha: float) -> Cells:
     rows = [row for row in terms if structure.is_nested(row) and not row.numbers]
     nested = list(dict.fromkeys(text for row in rows for text in row.variables if text not in row.nested_in))
     outer = list(dict.fromkeys(text for row in rows for text in row.nested_in if text not in nested))
-    outer = [text for text in outer if any(text in row.variables for row in terms if row not in rows)]  # has a test
+    tested = [row for row in terms if row.df and row not in rows]
+    outer = [text for text in outer if any(text in row.variables for row in tested)]
     if analysis.setup.test not in _LEAST_SQUARES or not outer:
         return Cells(empty=empty, apart=apart, assigned=assigned)
     names = [row.term for row in rows]

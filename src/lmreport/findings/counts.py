@@ -43,6 +43,7 @@ class Counts(Record, frozen=True, kw_only=True):
     dummies: int
     events: list[Events]  # of a 2 × 2 table: the later column in each row
     departure: CellCount | None  # the clearest, if the counts depart from the null hypothesis
+    shares_departure: bool  # with another cell that is just as clear
     given: GivenShares | None
     unchosen: list[str]
     listed: list[CellCount]  # in the paper's paragraph
@@ -68,6 +69,7 @@ def decide(analysis: Analysis, alpha: float) -> Counts:
         dummies=shape[0] - 1,
         events=[_events(*cells[:2]), _events(*cells[2:])] if shape == [2, 2] else [],
         departure=max(cells, key=_clearness) if is_significant else None,
+        shares_departure=list(map(_clearness, cells)).count(max(map(_clearness, cells))) > 1,
         given=_given(analysis.setup.settings.get("expected", ""), cells),
         unchosen=[cell.levels[0] for cell in cells if len(shape) == 1 and not cell.observed],
         listed=cells if len(shape) == 1 and len(cells) <= _MOST_LISTED else [],

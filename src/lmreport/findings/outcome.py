@@ -77,6 +77,7 @@ class OutcomeModel(Record, frozen=True, kw_only=True):
     draws_observed: bool
     predicts_rates: bool  # and not only counts for a given exposure
     predicts_counts: bool
+    has_own_levels: bool  # among the coefficients, for lack of an intercept; they are no ratios
     plotted_ratios: list[CoefficientRatio]
     has_conditional_ratios: bool  # some hold only at a reference level or at 0
     has_curves: bool
@@ -107,13 +108,16 @@ def decide(analysis: Analysis, alpha: float) -> OutcomeModel:
     method = _method(analysis.findings)
     is_yes = response.event.casefold() in _AFFIRMATIVE and setup.test == "logistic"
     is_penalized = setup.settings["estimation"] == "firth"
+    own_levels = {row.term for row in analysis.model.coefficients if row.kind == "mean"}
     drawable = [row for row in tables.ratios if 0 < row.conf_low <= row.conf_high < math.inf]
+    drawable = [row for row in drawable if row.term not in own_levels]
     columns = {column for text in setup.predictors for column in setup.variables[text].columns}
     lists_levels = setup.test == "ordinal" and len(response.levels) <= _MOST_LEVELS_TABULATED
     sound = tables.sound_model if safeguard and safeguard.is_applied else None
     profiles_coefficients = is_penalized and written.endswith("likelihood-ratio")
     is_by_penalty = method == "penalized-likelihood-ratio"
     is_wald_on_separated = bool(response.separated_rows) and not method.endswith("likelihood-ratio")
+    is_scaled_penalty = method == "quasi-likelihood-ratio" and bool(sound.is_penalized if sound else is_penalized)
     is_profiled = any(row.is_profiled for row in analysis.answers.comparisons)
     varying = [row for row in analysis.random.variance_components if row.sd > 0]
     has_slopes = any(row.effect for row in varying)
@@ -133,7 +137,7 @@ def decide(analysis: Analysis, alpha: float) -> OutcomeModel:
         profiles_coefficients=profiles_coefficients,
         replaces_coefficients=bool(sound) and not (profiles_coefficients and is_by_penalty),
         has_other_estimates=bool(safeguard and sound and (safeguard.formula or sound.is_penalized != is_penalized)),
-        compares_penalized=is_by_penalty and not is_profiled,
+        compares_penalized=(is_by_penalty or is_scaled_penalty) and not is_profiled,
         profiles_comparisons=is_profiled,
         is_wald_on_separated=is_wald_on_separated,
         is_sandwich_on_separated=is_wald_on_separated and method in (*ROBUST, "cluster-sandwich"),
@@ -145,7 +149,7 @@ def decide(analysis: Analysis, alpha: float) -> OutcomeModel:
         written_integration=_integration(response.nodes),
         has_one_integration=not sound or _integration(sound.nodes) == _integration(response.nodes),
         tells_df_rule=method == "between-within" and not (safeguard and safeguard.kind == "few_units"),
-        method=method.replace("-", "_"),
+        method="penalized_" * is_scaled_penalty + method.replace("-", "_"),
         is_by_likelihood=method.endswith("likelihood-ratio"),
         is_scaled=method == "quasi-likelihood-ratio",
         has_df=analysis.focus.symbol in ("t", "F"),
@@ -163,6 +167,7 @@ def decide(analysis: Analysis, alpha: float) -> OutcomeModel:
         draws_observed=bool(profile and any(curve.x for curve in profile.observed)),
         predicts_rates=not all(row.is_for_exposure for row in analysis.answers.predictions),
         predicts_counts=any(row.is_for_exposure for row in analysis.answers.predictions),
+        has_own_levels=bool(own_levels),
         plotted_ratios=drawable if 1 < len(drawable) <= _MOST_PLOTTED else [],
         has_conditional_ratios=structure.has_interactions(analysis),
         has_curves=any(structure.is_part_of_curve(analysis, text) for text in setup.predictors),

@@ -35,6 +35,11 @@ class AtLevel(Record, frozen=True, kw_only=True):
     effect: Estimate
 
 
+class OfFactor(Record, frozen=True, kw_only=True):
+    factor: str
+    level: str
+
+
 class Average(Record, frozen=True, kw_only=True):
     effect: AverageEffect
     step: Increase | None  # of a slope, if that is not 1
@@ -57,6 +62,7 @@ class Statement(Record, frozen=True, kw_only=True):
     follows_averages: bool = False  # an earlier statement has said how they are weighted
     is_as_observed: bool = False  # the averages are the observed shares
     is_of_two_numbers: bool = False
+    is_of_two_pairs: bool = False  # an interaction of two factors with two levels each
     is_of_ratio_along_number: bool = False  # an interaction of two levels with a number
     numbers: list[str] = []  # in an interaction
     doubled: str = ""  # a logged column; the estimate of `finding` is for its doubling
@@ -85,6 +91,8 @@ class Statements(Record, frozen=True, kw_only=True):
     table: str  # that holds the tests of all findings
     short_of_clusters: list[TermTest]  # and so without a test
     has_few_df: bool
+    without_events: list[OfFactor]  # the first few
+    only_events: list[OfFactor]
 
 
 def decide(analysis: Analysis, alpha: float) -> Statements:
@@ -109,6 +117,8 @@ def decide(analysis: Analysis, alpha: float) -> Statements:
         gives_ratios_at_levels=any(each.at_levels for each in every[:_MOST_IN_PAPER]),
         table="safeguard" if errors.decide(analysis, alpha).is_replaced else "terms",
         short_of_clusters=_short_of_clusters(analysis),
+        without_events=_of_one_outcome(analysis, has_events=False)[:_MOST_NAMED],
+        only_events=_of_one_outcome(analysis, has_events=True)[:_MOST_NAMED],
         has_few_df=any(each.method == "cr2" and each.df[-1] < ENOUGH_DF for each in found),
     )
 
@@ -243,7 +253,8 @@ def _interaction(analysis: Analysis, finding: Finding, variables: list[str], set
         compared, across, *_ = sorted(variables, key=lambda text: len(summaries[text].levels) > 2)
     effects = finding.slopes or finding.differences
     at_levels = zip(summaries[across].levels, effects, strict=False)
-    one_sided = _without_contrast(analysis, across) if effects else []
+    uniform = _of_one_outcome(analysis, has_events=False) + _of_one_outcome(analysis, has_events=True)
+    one_sided = [each.level for each in uniform if each.factor == across and effects]
     return Statement(
         kind="interaction",
         finding=finding,
@@ -252,6 +263,7 @@ def _interaction(analysis: Analysis, finding: Finding, variables: list[str], set
         is_adjusted=setting.kind not in ("alone", "adjusted", "adjusted_for_many"),
         levels=summaries[compared].levels,
         is_of_two_numbers=len(variables) == 2 and not structure.factors_among(analysis, variables),
+        is_of_two_pairs=[len(summaries[text].levels) for text in variables] == [2, 2],
         is_of_ratio_along_number=is_along_number,
         numbers=numbers,
         compared=compared,
@@ -261,15 +273,17 @@ def _interaction(analysis: Analysis, finding: Finding, variables: list[str], set
     )
 
 
-def _without_contrast(analysis: Analysis, factor: str) -> list[str]:
+def _of_one_outcome(analysis: Analysis, *, has_events: bool) -> list[OfFactor]:
     """Within such a level a ratio is 0/0, and a penalized fit gives it from the sizes of the groups alone."""
-    if factor not in analysis.observed.factors or analysis.outcomes.thresholds:
+    response = analysis.outcomes.outcome
+    if not (response and response.separated_rows) or analysis.outcomes.thresholds:
         return []
-    place = analysis.observed.factors.index(factor)
-    found = []
-    for level in analysis.setup.variables[factor].levels:
-        own = [tally for tally in analysis.outcomes.tallies if tally.levels[place] == level]
-        events = sum(tally.events for tally in own)
-        if own and (not events or (is_probability(analysis) and events == sum(tally.cases for tally in own))):
-            found.append(level)
-    return found
+    if has_events and not is_probability(analysis):
+        return []
+    return [
+        OfFactor(factor=factor, level=level)
+        for place, factor in enumerate(analysis.observed.factors)
+        for level in analysis.setup.variables[factor].levels
+        if (own := [tally for tally in analysis.outcomes.tallies if tally.levels[place] == level])
+        and all(tally.events == has_events * tally.cases for tally in own)
+    ]

@@ -57,10 +57,12 @@ class AbsorbedCountFit(OutcomeFit):
     def summary(self) -> FitSummary:
         given_effects = super().summary()
         hidden = self.last_step.solution.n_absorbed
+        count = hidden + self.basis.rank  # `solution` also counts the columns that are absorbed
+        deviance = -2 * given_effects.log_likelihood
         return replace(
             given_effects,
-            aic=given_effects.aic + 2 * hidden,
-            bic=given_effects.bic + math.log(len(self.response)) * hidden,
+            aic=deviance + 2 * count,
+            bic=deviance + math.log(len(self.response)) * count,
             absorbed_df=hidden,
         )
 

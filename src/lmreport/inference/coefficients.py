@@ -98,8 +98,6 @@ def _kind(basis: Basis, column: DesignColumn) -> str:
 def _kind_of_product(design: Design, term: tuple[Atom, ...]) -> str:
     nesting = design.nesting_factors(term)
     rest = [atom for atom in term if atom not in nesting]
-    if nesting != design.whole_factors(term):  # which columns are left depends on what is absorbed
-        return "product"
     if not nesting and term[:-1] in design.terms.terms:
         return "interaction"
     if nesting and len(rest) == 1 and rest[0].function != "poly":

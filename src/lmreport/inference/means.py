@@ -73,8 +73,7 @@ def means(fit: Fit, family: MeansAtSetting, alpha: float) -> list[Mean]:
 
 def all_comparisons(fit: Fit, compared: Sequence[MeansAtSetting], alpha: float) -> list[Comparison]:
     is_few = sum(len(family.pairs()) for family in compared) <= _MOST_PROFILED
-    # Widened by a dispersion, the far end of a separated group's profile lies beyond what can be fitted.
-    profiled = fit.profiled() if is_few and fit.method != "quasi-likelihood-ratio" else None
+    profiled = fit.profiled() if is_few else None
     return [row for family in compared for row in comparisons(fit, family, alpha, profiled)]
 
 

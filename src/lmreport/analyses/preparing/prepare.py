@@ -19,6 +19,7 @@ from lmreport.data.tables import Table
 from lmreport.design.fixed import Design
 from lmreport.design.transforms import Transform
 from lmreport.errors import refusal, under_key
+from lmreport.formula.terms import term_name
 from lmreport.spec import AnalysisSpec, Variable
 from lmreport.spec.ids import is_plainly_id
 from lmreport.spec.usage import usage
@@ -93,6 +94,11 @@ def prepare(
             answers = labelled if outcomes.is_yes_or_no(formula, labelled) else sample
             outcome = outcomes.read(test, formula, answers, table, variables, sample.frequencies, empty_rows)
         design = Design(formula.fixed, sample)
+        while lacking := design.lacking_absorbed_terms():  # the model stays the same
+            spec = spec.model_copy(update={"formula": " + ".join([spec.formula, *map(term_name, lacking)])})
+            used = usage(spec)
+            formula = used.formula
+            design = Design(formula.fixed, sample)
         rules.check_response(response, sample.n)
     rules.check_sidedness(spec, test, design)
     predictors = Predictors(design, labelled)

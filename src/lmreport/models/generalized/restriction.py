@@ -86,7 +86,8 @@ def _end(fit: GeneralizedFit, function: Floats, unit: float, critical: float) ->
             proposal = distance + (critical - z) * 2 * z / rise if rise > 0 else math.nan
         farthest = min(outside, 4 * distance)
         distance = proposal if inside < proposal < farthest else (inside + farthest) / 2
-    return math.nan
+    # Far out, a separated group's weights are too small to fit with. No end was met up to there.
+    return math.copysign(math.inf, unit) if fit.is_penalized else math.nan
 
 
 def _distance_by_same_hessian(fit: GeneralizedFit, axis: Floats, critical: float) -> float | None:
