@@ -177,3 +177,22 @@ def test_a_ratio_along_a_wide_scale_is_for_a_step_that_shows():
     data = pd.DataFrame({"metres": metres, "nests": np.where(metres == 50, 16, 1)})
     text = text_of(data, formula="nests ~ metres", test="poisson")
     assert "for each increase of 100 in metres" in text and "The ratio of means for that step is 0.50" in text
+
+
+def test_a_ratio_within_a_level_has_one_interval_under_a_penalty():
+    cells = {"strain": list("aabb") * 2, "spray": list("uvuv") * 2, "dead": [1] * 4 + [0] * 4}
+    data = pd.DataFrame(cells | {"n": [20, 30, 12, 15, 10, 0, 18, 15]})
+    keys = {"formula": "dead ~ spray * strain", "count": "n", "compare": [{"factor": "spray", "by": "strain"}]}
+    result = lmreport.analyze(data, **keys)
+    within = next(each for each in result.to_dict()["findings"] if each["term"] == "spray:strain")["differences"]
+    assert [each["conf_low"] for each in within] == approx(result.comparisons.conf_low.tolist())
+    assert within[0]["conf_low"] > 0
+
+
+def test_a_clustered_test_of_several_ratios_shows_hotellings_factor():
+    rng = np.random.default_rng(4)
+    data = pd.DataFrame({"ward": np.repeat(range(15), 20), "kind": rng.choice(list("abc"), 300)})
+    result = lmreport.analyze(data.assign(y=rng.integers(2, size=300)), formula="y ~ kind", cluster="ward")
+    df = result.to_dict()["findings"][0]["df"][1]
+    text = prose(result._repr_html_())
+    assert f"k = {df / (df + 1):.4f}" in text and "tested jointly by the approximate Hotelling" in text

@@ -49,6 +49,9 @@ class OutcomeModel(Record, frozen=True, kw_only=True):
     has_other_estimates: bool  # the findings are those of another fit
     compares_penalized: bool  # by Wald's tests, where the terms have the penalized likelihood's
     profiles_comparisons: bool
+    profiles_levels: bool  # the ratios within the levels of an interacting factor
+    is_by_hotelling: bool  # some finding, which tests several coefficients with a sandwich
+    hotelling_factor: float  # of the worked test, if it is such a one
     is_wald_on_separated: bool  # whose standard errors then come mostly from the penalty
     is_sandwich_on_separated: bool  # those rows keep the model's variance
     doubts_null_finding: bool  # by Wald's test on separated data
@@ -139,6 +142,9 @@ def decide(analysis: Analysis, alpha: float) -> OutcomeModel:
         has_other_estimates=bool(safeguard and sound and (safeguard.formula or sound.is_penalized != is_penalized)),
         compares_penalized=(is_by_penalty or is_scaled_penalty) and not is_profiled,
         profiles_comparisons=is_profiled,
+        profiles_levels=is_by_penalty or is_scaled_penalty,
+        is_by_hotelling=any(_is_by_hotelling(each.method, each.df) for each in analysis.findings),
+        hotelling_factor=_hotelling_factor(written, analysis.focus.df),
         is_wald_on_separated=is_wald_on_separated,
         is_sandwich_on_separated=is_wald_on_separated and method in (*ROBUST, "cluster-sandwich"),
         doubts_null_finding=is_wald_on_separated and not all(each.significant for each in analysis.findings),
@@ -181,6 +187,14 @@ def decide(analysis: Analysis, alpha: float) -> OutcomeModel:
         outermost=structure.outermost_groupings(analysis),
         worked=next((row for row in analysis.model.terms if row.term == analysis.focus.term), None),
     )
+
+
+def _is_by_hotelling(method: str, df: list[float]) -> bool:
+    return method in ("hc2", "cr2", "cluster-sandwich") and len(df) == 2 and df[0] > 1
+
+
+def _hotelling_factor(method: str, df: list[float]) -> float:
+    return df[1] / (df[1] + df[0] - 1) if _is_by_hotelling(method, df) else math.nan
 
 
 def _scaled_exposure(exposure: str) -> ScaledExposure | None:

@@ -198,7 +198,10 @@ def _at_each_level(
     if count > _MOST_LEVELS_TOLD:
         return []
     patterns = design.patterns({factor: np.eye(count), **shares})
-    rows = clean_estimates(fit, patterns * design.columns_with(parts)).rows(alpha)
+    functions = patterns * design.columns_with(parts)
+    rows = clean_estimates(fit, functions).rows(alpha)
+    if profiled := fit.profiled():
+        rows = list(map(profiled.as_tested, rows, functions))
     return [] if any(math.isnan(row.estimate) for row in rows) else rows
 
 
