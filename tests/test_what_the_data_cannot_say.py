@@ -196,3 +196,26 @@ def test_a_clustered_test_of_several_ratios_shows_hotellings_factor():
     df = result.to_dict()["findings"][0]["df"][1]
     text = prose(result._repr_html_())
     assert f"k = {df / (df + 1):.4f}" in text and "tested jointly by the approximate Hotelling" in text
+
+
+def ponds():
+    area = np.array([0.1, 0.2, 0.3, 0.5, 0.6, 0.8, 1, 1.2, 1.5, 2, 2.2, 3, 4, 5, 7, 9, 60])
+    return pd.DataFrame({"x": np.sqrt(area), "y": 4 + 2.6 * np.sqrt(area) + np.resize([0.6, -0.4, 0.1, -0.7], 17)})
+
+
+@pytest.mark.parametrize(("formula", "x"), [("y ~ x", 1.2), ("y ~ 0 + x", 0)])
+def test_a_prediction_interval_keeps_the_df_of_the_pooled_variance(formula, x):
+    keys = {"formula": formula, "predict": [{"x": x}]}
+    robust, usual = (
+        lmreport.analyze(ponds(), standard_errors=errors, **keys).predictions.iloc[0] for errors in ("hc2", "classical")
+    )
+    assert robust.pred_high - robust.pred_low == approx(usual.pred_high - usual.pred_low, rel=0.02)
+
+
+def test_robust_errors_do_not_explain_away_a_missing_intercept():
+    assert "the fit is forced through zero" in text_of(ponds(), formula="y ~ 0 + x", standard_errors="hc2")
+
+
+def test_a_constant_group_does_not_make_outliers_of_the_other():
+    data = pd.DataFrame({"y": [5] * 4 + [2, 3, 3, 4, 4, 4, 4, 5], "g": list("a" * 4 + "b" * 8)})
+    assert lmreport.analyze(data, formula="y ~ g").to_dict()["diagnostics"]["p_outlier"] > 0.1

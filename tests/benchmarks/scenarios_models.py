@@ -106,6 +106,14 @@ def clinics(rng, effect):
     return pd.DataFrame({"clinic": named(clinic), "arm": named(clinic % 2), "y": y})
 
 
+def piglets(rng, effect):
+    """The slope of birth weight is the same in all litters, so a fit with a random one is mostly singular."""
+    litter = np.repeat(range(9), rng.integers(4, 12, 9))
+    weight = rng.normal(1.4, 0.3, litter.size)
+    y = 1.3 * effect * (litter < 3) + 2 * weight + rng.normal(0, 0.6, 9)[litter] + rng.normal(size=litter.size)
+    return pd.DataFrame({"litter": named(litter), "diet": named(litter < 3), "weight": weight, "y": y})
+
+
 def panel(rng, effect):
     unit, year = np.divmod(np.arange(30 * 12), 12)
     errors = rng.normal(size=(30, 12))
@@ -148,6 +156,7 @@ SCENARIOS = {
     "Mixed by ML, 5 subjects, slope missing": (trials(5, 0.5), {**TRIALS, "estimation": "ml"}, "condition"),
     "Mixed by ML, 8 subjects, slope missing": (trials(8, 0.5), {**TRIALS, "estimation": "ml"}, "condition"),
     "Mixed, 4 clinics, often a singular fit": (clinics, {"formula": "y ~ arm + (1 | clinic)"}, "arm"),
+    "Mixed, 9 litters with a needless slope": (piglets, {"formula": "y ~ diet + weight + (weight | litter)"}, "diet"),
     "Mixed, `versus` with 8 groups": (
         litters,
         {"formula": "y ~ diet + (1 | litter)", "versus": "y ~ 1 + (1 | litter)"},

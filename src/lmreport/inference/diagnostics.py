@@ -30,7 +30,7 @@ def examine(design: Design, residuals: Residuals, drawn: Ints) -> tuple[Diagnost
     cook = np.zeros(n) if leverage is None else standardized**2 * leverage / room / max(n - df, 1)
     influential = int(cook.argmax())
     sd_ratio, p_levene = _spread_by_cell(design.matrix.cell, scaled)
-    is_by_group = p_levene < _UNEVEN
+    is_by_group = p_levene < _UNEVEN or math.isinf(sd_ratio)
     judged = _by_own_spread(design.matrix.cell, standardized) if is_by_group else standardized
     outlier = int(np.nanargmax(np.abs(judged)))
     largest = float(judged[outlier])

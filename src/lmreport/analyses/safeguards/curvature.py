@@ -3,12 +3,12 @@
 import numpy as np
 
 from lmreport.analyses.question import Question
-from lmreport.arrays import Ints
+from lmreport.arrays import Floats, Ints
 from lmreport.copying import replace
 from lmreport.findings import errors
 from lmreport.findings.residuals import evidence
 from lmreport.inference.nulls import NAN, f_tail
-from lmreport.models.least_squares import fit_least_squares
+from lmreport.models.least_squares import LeastSquares, fit_least_squares
 from lmreport.results.analysis import Analysis
 
 
@@ -30,14 +30,25 @@ def with_curvature_confirmed(analysis: Analysis, question: Question) -> Analysis
 
 
 def _robust_p(question: Question, clusters: Ints) -> float:
-    """Wald's test of the squared fitted values, with HC3 residuals summed within clusters."""
+    """A missing intercept passes for a bend, and may be clear where the squared fitted values are not."""
     design = question.design
-    weights = question.weights
-    fit = fit_least_squares(design, question.y, weights)
+    fit = fit_least_squares(design, question.y, question.weights)
     fitted = question.y - fit.residuals
     square = ((fitted - fitted.mean() * design.intercept) / fitted.std()) ** 2
+    p_value = _p_of_adding(square, question, fit, clusters)
+    if design.intercept:
+        return p_value
+    p_intercept = _p_of_adding(np.ones(len(square)), question, fit, clusters)
+    return p_value if np.isnan(p_intercept) else float(min(1.0, 2 * np.fmin(p_value, p_intercept)))
+
+
+def _p_of_adding(column: Floats, question: Question, fit: LeastSquares, clusters: Ints) -> float:
+    """Wald's test, with HC3 residuals summed within clusters."""
+    weights = question.weights
     root = 1.0 if weights is None else np.sqrt(weights)
-    added = root * fit_least_squares(design, square, weights, refine=False).residuals
+    added = root * fit_least_squares(question.design, column, weights, refine=False).residuals
+    if np.linalg.norm(added) <= 1e-9 * np.linalg.norm(root * column):  # the model has it already
+        return NAN
     added /= np.linalg.norm(added)
     estimate = float(added @ (root * fit.residuals))
     room = 1 - fit.leverage - added**2

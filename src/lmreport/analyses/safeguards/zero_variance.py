@@ -1,10 +1,10 @@
-"""A variance that is estimated as zero from very few groups. Satterthwaite's df then count the rows in their place."""
+"""A singular fit to very few groups. Satterthwaite's df then count the rows in their place."""
 
 import numpy as np
 from scipy import special
 
 from lmreport.analyses.question import Question
-from lmreport.analyses.safeguards.evidence import TOO_OFTEN, tested_functions
+from lmreport.analyses.safeguards.evidence import TOO_OFTEN, error_rate_if_liberal, tested_functions
 from lmreport.analyses.safeguards.sound import Sound
 from lmreport.fits.mixed import LinearMixedFit
 
@@ -18,11 +18,14 @@ def zero_variance(question: Question, fit: LinearMixedFit) -> Sound | None:
     mixed = fit.solved.mixed
     is_any_zero = not all(root.any(axis=1).all() for root in mixed.covariance_roots)
     fewest_groups = min(block.groups.count for block in fit.solved.blocks)
-    if not (is_any_zero and mixed.reml and fit.errors.method == "satterthwaite"):
+    if not (mixed.singular and mixed.reml and fit.errors.method == "satterthwaite"):
         return None
     if fewest_groups > _MOST_DF + fit.basis.rank:
         return None
     corrected = fit.by_kenward_roger()
+    if not is_any_zero:  # a correlation of ±1 leaves a combination of the effects without variance
+        rate = error_rate_if_liberal(question, fit, corrected)
+        return None if rate is None else Sound(kind="zero_variance", fit=corrected, error_rate=rate)
     tests = []
     for functions in tested_functions(question, fit):
         pooled_df, group_df = (each.estimates.df.of_joint_test(functions)[0] for each in (fit, corrected))
