@@ -167,7 +167,7 @@ def test_few_groups_qualify_the_sentences_of_a_logistic_model():
     data = pd.DataFrame({"y": rng.binomial(1, chance), "clinic": clinic, "arm": clinic > 2, "x": rng.normal(size=200)})
     text = text_of(data, formula="y ~ arm + x + (1 | clinic)", detail="brief")
     assert "F(1, 3) =" in text and "F(1, 197) =" in text
-    assert "and any others had the residual degrees of freedom" in text
+    assert "Any others had the residual degrees of freedom" in text
     assert "The SD between clinics was estimated as" in text and "differed" not in text
     assert "fewer than 4 df for its error is only rough" in text_of(data, formula="y ~ arm", cluster="clinic")
 

@@ -100,7 +100,7 @@ def test_the_exact_test_of_two_shares_at_no_difference_is_barnards():
     ],
 )
 def test_groups_that_are_absorbed_are_not_compared(keys):
-    with pytest.raises(lmreport.UserError, match="Each level of 'county' has one value of 'group'"):
+    with pytest.raises(lmreport.UserError, match="'group' is part of the absorbed effects of 'county'"):
         lmreport.analyze(counties(), formula="y ~ late + late:group", absorb=["county"], cluster="county", **keys)
 
 
@@ -219,3 +219,14 @@ def test_robust_errors_do_not_explain_away_a_missing_intercept():
 def test_a_constant_group_does_not_make_outliers_of_the_other():
     data = pd.DataFrame({"y": [5] * 4 + [2, 3, 3, 4, 4, 4, 4, 5], "g": list("a" * 4 + "b" * 8)})
     assert lmreport.analyze(data, formula="y ~ g").to_dict()["diagnostics"]["p_outlier"] > 0.1
+
+
+def test_a_bound_near_zero_keeps_a_digit_beside_another_null_value():
+    data = pd.DataFrame({"y": stats.zscore(np.arange(9), ddof=1) * 3 - stats.t.isf(0.05, 8) + 0.002})
+    assert "0.002" in text_of(data, formula="y ~ 1", alternative="less", null_value=5)
+
+
+def test_a_one_sided_family_gives_its_direction_in_the_results():
+    data = pd.DataFrame({"g": list("ab") * 6, "u": np.arange(12) % 5, "v": np.arange(12) % 2 * -9 + np.arange(12) % 3})
+    text = text_of(data, formula="outcome ~ g", outcomes=["u", "v"], alternative="greater")
+    assert "Only an estimate above 0 could be significant" in text

@@ -32,13 +32,14 @@ def decide(analysis: Analysis, alpha: float) -> Lessons:
     worked = [f"{test.symbol} {test.alternative} exact={test.is_exact}"] if test else []
     sides = [f"side {test.alternative}"] if test else []
     columns = list(map(_column_kind, analysis.model.coefficients))
+    shape = f"curved={bool(analysis.model.curves)} from_zero={structure.lacks_intercept(analysis)}"
     safeguard = analysis.safeguard
     return Lessons(
         statistic=[*basis, *worked],
         intervals=[*basis, *sides],
         model=[*basis, template, *columns, *_random_part(analysis)],
         null=worked,
-        drawing=[template, *(kind for kind in columns if "×" in kind)],
+        drawing=[template, shape, *(kind for kind in columns if "×" in kind)],
         routes=[*basis, template, *(f"{route.name} exact={route.is_exact}" for route in analysis.routes)],
         errors=[source.robust, f"clustered={bool(source.cluster)}"],
         safeguard=[safeguard.kind, *(finding.method for finding in safeguard.sound)] if safeguard else [],

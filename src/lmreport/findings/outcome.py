@@ -50,6 +50,7 @@ class OutcomeModel(Record, frozen=True, kw_only=True):
     compares_penalized: bool  # by Wald's tests, where the terms have the penalized likelihood's
     profiles_comparisons: bool
     profiles_levels: bool  # the ratios within the levels of an interacting factor
+    counts_groups: bool  # for the df of the findings
     is_by_hotelling: bool  # some finding, which tests several coefficients with a sandwich
     hotelling_factor: float  # of the worked test, if it is such a one
     is_wald_on_separated: bool  # whose standard errors then come mostly from the penalty
@@ -143,6 +144,7 @@ def decide(analysis: Analysis, alpha: float) -> OutcomeModel:
         compares_penalized=(is_by_penalty or is_scaled_penalty) and not is_profiled,
         profiles_comparisons=is_profiled,
         profiles_levels=is_by_penalty or is_scaled_penalty,
+        counts_groups=method == "between-within",
         is_by_hotelling=any(_is_by_hotelling(each.method, each.df) for each in analysis.findings),
         hotelling_factor=_hotelling_factor(written, analysis.focus.df),
         is_wald_on_separated=is_wald_on_separated,

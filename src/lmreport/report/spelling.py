@@ -91,7 +91,7 @@ class Spelling:
         return numbers.fixed(value, self._agreed(value, decimals)) if value else "0"
 
     def _located(self, value: float, record: Any, *, is_limit: bool) -> str:
-        """To two digits of the standard error; more if an interval's end would look like the null value or a margin.
+        """To two digits of the standard error; more if an interval's end would look like 0, the null or a margin.
 
         An estimate gets a digit that is not zero, since sentences give its direction.
         """
@@ -110,7 +110,7 @@ class Spelling:
         null = getattr(record, "null_value", 0.0)
         most = decimals + 3
         margin = getattr(record, "margin", math.nan)
-        limits = (null, margin, -margin)
+        limits = (null, 0.0, margin, -margin)
         while is_limit and value not in limits and round(value, decimals) in limits and decimals < most:
             decimals += 1
         is_estimate = not is_limit and abs(value) == abs(getattr(record, "estimate", math.nan))

@@ -119,8 +119,8 @@ def check_absorbed(design: Design, compared: Sequence[Request], planned: Sequenc
     for key, columns in asked:
         if factors := design.absorbing(columns):
             raise refusal(
-                f"Each level of '{factors[0]}' has one value of {listing(columns)}, so that effect is absorbed too.",
-                "Ask about what varies within those levels, or about the interaction. "
+                f"The effect of {listing(columns)} is part of the absorbed effects of '{factors[0]}'.",
+                "Ask about what varies within its levels, or about an interaction, as a contrast of two variables. "
                 "If this is the question, use 'cluster' in place of 'absorb'.",
                 key,
                 reason="confounded",
