@@ -145,7 +145,7 @@ def test_unequal_odds_put_the_probabilities_in_doubt_too():
     data = pd.DataFrame({"arm": list("aaabbb"), "y": [1, 2, 3] * 2, "n": [20, 80, 20, 50, 15, 55]})
     told = text(data, "y ~ arm", test="ordinal", count="n")
     assert "can differ from the observed shares in size and order" in told
-    assert "The estimated probabilities can then miss the observed shares" in told
+    assert "the estimated probabilities can miss the observed shares" in told
 
 
 def test_the_band_of_the_fit_is_not_promised_to_hold_for_clusters():

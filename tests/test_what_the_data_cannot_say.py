@@ -230,3 +230,32 @@ def test_a_one_sided_family_gives_its_direction_in_the_results():
     data = pd.DataFrame({"g": list("ab") * 6, "u": np.arange(12) % 5, "v": np.arange(12) % 2 * -9 + np.arange(12) % 3})
     text = text_of(data, formula="outcome ~ g", outcomes=["u", "v"], alternative="greater")
     assert "Only an estimate above 0 could be significant" in text
+
+
+def test_a_simulated_test_is_explained_with_its_own_p_beside_a_contrast():
+    rng = np.random.default_rng(3)
+    data = pd.DataFrame({"g": np.repeat(list("abcdefg"), 3), "y": rng.normal(size=21) + np.repeat(range(7), 3) / 2})
+    keys = {"formula": "y ~ g", "test": "welch-anova"}
+    sentences = [
+        text_of(data, **keys, **more).partition("at least as extreme as in the data:")[2][:12]
+        for more in ({}, {"contrasts": [{"id": "ab", "of": {"g": {"a": 1, "b": -1}}}]})
+    ]
+    assert "p" in sentences[0] and sentences[0] == sentences[1]
+
+
+@pytest.mark.parametrize("test", ["logistic", "regression"])
+@pytest.mark.parametrize("keys", [{"compare": "arm"}, {"contrasts": [{"id": "c", "of": {"arm": {"c": 1, "a": -1}}}]}])
+def test_a_level_of_one_cluster_is_not_compared(test, keys):
+    rng = np.random.default_rng(1)
+    clinic = np.repeat(range(11), 20)
+    data = pd.DataFrame({"clinic": clinic, "arm": np.array(list("aaaaabbbbbc"))[clinic], "x": rng.normal(size=220)})
+    with pytest.raises(lmreport.UserError, match="A single 'clinic' decides"):
+        lmreport.analyze(
+            data.assign(y=rng.integers(2, size=220)), formula="y ~ arm + x", test=test, cluster="clinic", **keys
+        )
+
+
+def test_an_empty_cell_of_an_interaction_is_counted_in_cases():
+    cells = {"strain": list("aabb") * 2, "spray": list("uvuv") * 2, "dead": [1] * 4 + [0] * 4}
+    data = pd.DataFrame(cells | {"n": [20, 30, 12, 15, 10, 0, 18, 15]})
+    assert "30 of the cases was predicted perfectly" in text_of(data, formula="dead ~ spray * strain", count="n")

@@ -36,7 +36,7 @@ def decide(analysis: Analysis, alpha: float) -> Lessons:
     safeguard = analysis.safeguard
     return Lessons(
         statistic=[*basis, *worked],
-        intervals=[*basis, *sides],
+        intervals=[*basis, *sides, *(row.method for row in analysis.findings if analysis.outcomes.outcome)],
         model=[*basis, template, *columns, *_random_part(analysis)],
         null=worked,
         drawing=[template, shape, *(kind for kind in columns if "×" in kind)],

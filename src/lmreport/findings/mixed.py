@@ -57,6 +57,7 @@ class Mixed(Record, frozen=True, kw_only=True):
     rests_on_singular: bool  # a fuller model, whatever the fit of the one as written
     tests_normality: bool
     is_worked_by_f: bool
+    takes_rows_as_independent: bool  # every variance between groups is zero, and the df count rows
     draws_all_groups: bool
     draws_cells: bool
     z_columns: list[ZColumn]
@@ -87,6 +88,8 @@ def decide(analysis: Analysis, alpha: float) -> Mixed:
         tests_by_model=not any(each.method in _METHODS - {settings["df_method"]} for each in analysis.findings),
         rests_on_singular=bool(safeguard and safeguard.is_applied and safeguard.is_singular),
         tests_normality=any(math.isfinite(grouping.p_shapiro) for grouping in random.groupings),
+        takes_rows_as_independent=settings["df_method"] == "satterthwaite"
+        and not any(row.sd for row in random.variance_components if row.grouping),
         is_worked_by_f=analysis.focus.symbol == "F",
         draws_all_groups=len(analysis.exhibits.clusters) == random.groupings[0].n_groups,
         draws_cells=0 < len(analysis.observed.groups) <= _MOST_CELLS_DRAWN,

@@ -90,6 +90,7 @@ class Statements(Record, frozen=True, kw_only=True):
     gives_ratios_at_levels: bool  # in the paper
     table: str  # that holds the tests of all findings
     short_of_clusters: list[TermTest]  # and so without a test
+    decided_alone: list[TermTest]  # by one cluster, and so without a test
     has_few_df: bool
     without_events: list[OfFactor]  # the first few
     only_events: list[OfFactor]
@@ -119,6 +120,7 @@ def decide(analysis: Analysis, alpha: float) -> Statements:
         short_of_clusters=_short_of_clusters(analysis),
         without_events=_of_one_outcome(analysis, has_events=False)[:_MOST_NAMED],
         only_events=_of_one_outcome(analysis, has_events=True)[:_MOST_NAMED],
+        decided_alone=_decided_alone(analysis),
         has_few_df=any(each.method == "cr2" and each.df[-1] < ENOUGH_DF for each in found),
     )
 
@@ -131,8 +133,13 @@ def _in_sequence(statements: list[Statement]) -> list[Statement]:
 def _short_of_clusters(analysis: Analysis) -> list[TermTest]:
     if not analysis.outcomes.cluster_count:
         return []
-    alone = {name for caution in analysis.cautions if caution.code == "decided_alone" for name in caution.names}
-    return [row for row in analysis.model.terms if row.df and math.isnan(row.p_value) and row.term not in alone]
+    alone = _decided_alone(analysis)
+    return [row for row in analysis.model.terms if row.df and math.isnan(row.p_value) and row not in alone]
+
+
+def _decided_alone(analysis: Analysis) -> list[TermTest]:
+    names = {name for caution in analysis.cautions if caution.code == "decided_alone" for name in caution.names}
+    return [row for row in analysis.model.terms if row.term in names]
 
 
 def _statement(analysis: Analysis, finding: Finding, alpha: float) -> Statement:

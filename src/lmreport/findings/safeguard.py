@@ -43,6 +43,7 @@ class Pair(Record, frozen=True, kw_only=True):
 
 
 class Compared(Record, frozen=True, kw_only=True):
+    of_test: Finding  # the sound version of the analysis's own test, which contrasts stand before
     pairs: list[Pair]
     changed: list[Pair]  # those whose verdicts differ; the first few
     has_errors: bool  # both tests have standard errors to set side by side
@@ -66,6 +67,7 @@ def decide(analysis: Analysis, alpha: float) -> Compared:
     ]
     pairs = [pair for pair in pairs if not _repeats_term(pair, pairs)]
     return Compared(
+        of_test=next(finding for finding in analysis.safeguard.sound if finding.kind != "contrast"),
         pairs=pairs,
         changed=[pair for pair in pairs if pair.written.significant != pair.sound.significant][:_MOST_TOLD],
         is_robust=all(pair.sound.method in (*ROBUST, "welch") for pair in pairs),

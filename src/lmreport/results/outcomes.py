@@ -35,6 +35,7 @@ class Response(Record, frozen=True, kw_only=True):
     overall: Estimate | None = None  # without terms: the probability or the rate
     empty_rows: int = 0  # they stand for no case
     separated_rows: int = 0  # the fixed part predicts them perfectly
+    separated_cases: int = 0  # that those rows stand for
     nodes: int = 0  # of the quadrature; 1 for Laplace's method
 
 

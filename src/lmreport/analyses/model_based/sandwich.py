@@ -108,16 +108,24 @@ def _valid_findings(analysis: Analysis, question: Question, untested: list[Term]
     findings = list(filter(stands, analysis.findings))
     if all(finding.kind == "versus" for finding in findings):
         raise too_few_clusters(question)
-    for request in question.requests:
-        if any(request.factor in term for term in untested):
+    refuse_questions_about(untested, question)
+    return findings
+
+
+def refuse_questions_about(untested: list[Term], question: Question) -> None:
+    """These terms are decided by one cluster alone."""
+    columns = {name for term in untested for atom in term for name in atom.columns}
+    asked = [("compare", request.factor.columns[0]) for request in question.requests]
+    asked += [("contrasts", each.column) for plan in question.contrasts for each in plan.of]
+    for key, column in asked:
+        if question.clusters and column in columns:
             raise refusal(
-                f"A single '{question.clusters.name}' decides some differences between the levels of "
-                f"'{request.factor.text}', so they have no valid standard error.",
+                f"A single '{question.clusters.name}' decides some differences between the levels of '{column}', "
+                "so they have no valid standard error.",
                 "Remove that comparison, or merge levels until each has several clusters.",
-                "compare",
+                key,
                 reason="too_few",
             )
-    return findings
 
 
 def _without_test_of_slopes(analysis: Analysis) -> Analysis:

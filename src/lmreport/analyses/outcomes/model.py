@@ -6,7 +6,7 @@ from functools import partial
 
 from lmreport.analyses import fitting
 from lmreport.analyses.model_based import mixed_groups
-from lmreport.analyses.model_based.sandwich import too_few_clusters
+from lmreport.analyses.model_based.sandwich import refuse_questions_about, too_few_clusters
 from lmreport.analyses.outcomes import checks, effects, lone_clusters, random_part, teaching
 from lmreport.analyses.outcomes.averages import Averager
 from lmreport.analyses.outcomes.profiles import profile
@@ -91,6 +91,7 @@ def _as_written(question: Question, fit: OutcomeFit) -> Analysis:
             "formula",
             reason="confounded",
         )
+    refuse_questions_about(lone, question)
     model = examined(question, fit)
     answered = answers(question, fit)
     diagnosed = checks.checks_of(fit, question.clusters.codes if question.clusters else None)

@@ -42,6 +42,7 @@ def response_of(question: Question, fit: OutcomeFit) -> Response:
         total=tallies(outcome, [])[0],
         empty_rows=outcome.empty_rows,
         separated_rows=int(fit.solution.separated.sum()),
+        separated_cases=round(float(outcome.cases @ fit.solution.separated)),
         nodes=fit.solution.n_nodes if isinstance(fit.solution, GeneralizedMixedFit) else 0,
     )
 

@@ -47,7 +47,7 @@ def of_cells(fit: Fit, cells: Cells, alpha: float) -> Exhibits:
     return Exhibits(
         points=drawn_values(cells.values),
         fitted=curve_of(fit, np.arange(len(functions), dtype=float), functions, alpha),
-        sums=[np.flatnonzero(row).tolist() for row in functions] if are_sums else [],
+        sums=[np.flatnonzero(row * fit.basis.is_kept).tolist() for row in functions] if are_sums else [],
     )
 
 
