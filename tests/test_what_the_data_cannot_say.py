@@ -259,3 +259,23 @@ def test_an_empty_cell_of_an_interaction_is_counted_in_cases():
     cells = {"strain": list("aabb") * 2, "spray": list("uvuv") * 2, "dead": [1] * 4 + [0] * 4}
     data = pd.DataFrame(cells | {"n": [20, 30, 12, 15, 10, 0, 18, 15]})
     assert "30 of the cases was predicted perfectly" in text_of(data, formula="dead ~ spray * strain", count="n")
+
+
+def test_a_cell_of_one_row_does_not_hide_unequal_variances_elsewhere():
+    sizes = [20, 4, 20, 4, 8, 1]
+    spreads = [1, 6, 1, 6, 1, 0]
+    y = np.concatenate([np.linspace(-sd, sd, n) for n, sd in zip(sizes, spreads, strict=True)])
+    data = pd.DataFrame({"soil": np.repeat(list("aabbcc"), sizes), "way": np.repeat(list("uvuvuv"), sizes), "y": y})
+    keys = {"formula": "y ~ soil * way", "compare": [{"factor": "way", "by": "soil"}]}
+    assert "a cell of one row alone decides an estimate" in text_of(data, **keys)
+    assert lmreport.analyze(data.query("soil != 'c'"), **keys).findings.method[0] == "hc2"
+
+
+def test_a_simulated_contrast_of_small_groups_is_no_bolder_than_welchs():
+    sizes = [14, 4, 7, 3]
+    y = np.concatenate([np.linspace(-sd, sd, n) - k for k, (n, sd) in enumerate(zip(sizes, [1, 1, 3, 1], strict=True))])
+    data = pd.DataFrame({"g": np.repeat(list("abcd"), sizes), "y": y})
+    contrast = {"id": "ends", "of": {"g": {"d": 1, "a": -1}}}
+    finding = lmreport.analyze(data, formula="y ~ g", test="welch-anova", contrasts=[contrast]).findings.iloc[0]
+    assert finding.method == "simulated"
+    assert finding.p_value >= stats.ttest_ind(y[-3:], y[:14], equal_var=False).pvalue * (1 - 1e-9)

@@ -50,15 +50,7 @@ class Remedy(Struct, frozen=True, kw_only=True):
         if self.studies[0].between_df:
             return simulated_t_test(test, np.stack([each.welch_t()[0] for each in self.studies]), hypothesis)
         # One outlier can skew a sample of a symmetric population, so no tail may be shorter than Student's.
-        drawn = simulated_t_test(test, self.studies[0].pooled_t()[0][None], hypothesis)
-        return replace(
-            drawn,
-            p_value=max(drawn.p_value, test.p_value),
-            conf_low=min(drawn.conf_low, test.conf_low),
-            conf_high=max(drawn.conf_high, test.conf_high),
-            critical_low=min(drawn.critical_low, test.critical_low),
-            critical=max(drawn.critical, test.critical),
-        )
+        return _no_shorter_than(test, simulated_t_test(test, self.studies[0].pooled_t()[0][None], hypothesis))
 
     @property
     def for_contrasts(self) -> Reference | None:
@@ -71,7 +63,9 @@ class Remedy(Struct, frozen=True, kw_only=True):
                 each.means[:, groups] @ weights / np.sqrt((each.variances / each.sizes)[:, groups] @ weights**2)
                 for each in self.studies
             ]
-            return simulated_t_test(test, np.stack(statistics), hypothesis)
+            drawn = simulated_t_test(test, np.stack(statistics), hypothesis)
+            # A small group whose SD comes out low is simulated with too little weight, which Welch's df allow for.
+            return _no_shorter_than(test, drawn) if self.kind == "small_groups" else drawn
 
         return Reference(self.method, revised) if self.studies else None
 
@@ -153,3 +147,14 @@ def _error_rate(studies: list[Moments], hypothesis: Hypothesis, *, is_pooled: bo
     sides = ("greater", "less") if hypothesis.margin else (hypothesis.alternative,)
     p_values = (each.p_values(is_pooled=is_pooled, alternative=side) for each in studies for side in sides)
     return max(float(np.mean(each <= hypothesis.alpha)) for each in p_values)
+
+
+def _no_shorter_than(test: Headline, drawn: Headline) -> Headline:
+    return replace(
+        drawn,
+        p_value=max(drawn.p_value, test.p_value),
+        conf_low=min(drawn.conf_low, test.conf_low),
+        conf_high=max(drawn.conf_high, test.conf_high),
+        critical_low=min(drawn.critical_low, test.critical_low),
+        critical=max(drawn.critical, test.critical),
+    )

@@ -14,7 +14,7 @@ from lmreport.analyses.parts.lead import focus_term
 from lmreport.analyses.parts.model_tables import overall_test
 from lmreport.analyses.parts.term_table import focus_on
 from lmreport.analyses.question import Question
-from lmreport.analyses.safeguards.least_squares import fit_like_findings, sound_least_squares
+from lmreport.analyses.safeguards.least_squares import fit_like_findings, sound_least_squares, with_unchecked_spread
 from lmreport.analyses.safeguards.sound import safeguarded, term_findings
 from lmreport.copying import replace
 from lmreport.design.fixed import Design
@@ -59,6 +59,7 @@ def run(question: Question) -> Analysis:
     )
     sound = sound_least_squares(question, fit)
     analysis = safeguarded(analysis, question, sound, partial(term_findings, question))
+    analysis = with_unchecked_spread(analysis, question, fit)
     analysis = _with_parallel_slopes(with_lack_of_fit(analysis, question), question)
     return with_sandwich(analysis, question, fit, sound)
 

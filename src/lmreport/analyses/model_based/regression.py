@@ -13,7 +13,7 @@ from lmreport.analyses.parts.lack_of_fit import with_lack_of_fit
 from lmreport.analyses.parts.model_tables import overall_test, t_test_of
 from lmreport.analyses.parts.routes import Routes
 from lmreport.analyses.question import Question
-from lmreport.analyses.safeguards.least_squares import sound_least_squares
+from lmreport.analyses.safeguards.least_squares import sound_least_squares, with_unchecked_spread
 from lmreport.analyses.safeguards.sound import safeguarded, term_findings
 from lmreport.copying import replace
 from lmreport.errors import refusal
@@ -58,6 +58,7 @@ def run(question: Question) -> Analysis:
     analysis = safeguarded(
         analysis, question, sound, lambda fit: _findings(question, fit, term_findings(question, fit))
     )
+    analysis = with_unchecked_spread(analysis, question, fit)
     return with_sandwich(with_lack_of_fit(analysis, question), question, fit, sound)
 
 

@@ -65,7 +65,24 @@ def error_rate_if_off(
 
     With `is_beyond_chance`, a sharper test has rejected the model's covariance, and only the size of the error counts.
     """
+    return _error_rate(_tests(question, written), question, written, robust, unweighted, is_beyond_chance)
+
+
+def error_rate_of_seen(question: Question, written: Fit, robust: Fit) -> float | None:
+    """The same among the tests that no row decides alone, if there are others."""
     tests = _tests(question, written)
+    seen = [test for test in tests if is_seen(robust.estimates, test[0])]
+    return _error_rate(seen, question, written, robust, None, False) if len(seen) < len(tests) else None
+
+
+def _error_rate(
+    tests: list[tuple[Functions, bool]],
+    question: Question,
+    written: Fit,
+    robust: Fit,
+    unweighted: Fit | None,
+    is_beyond_chance: bool,
+) -> float | None:
     sets = [functions for functions, _ in tests]
     ratios = [variance_ratios(written.estimates, robust.estimates, functions) for functions in sets]
     if not sets or not (sizes := sizes_off(ratios)).is_any:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lmreport.analyses import fitting
 from lmreport.analyses.question import Question
-from lmreport.analyses.safeguards.evidence import TOO_SMALL, error_rate_if_off, tested_functions
+from lmreport.analyses.safeguards.evidence import TOO_SMALL, error_rate_if_off, error_rate_of_seen, tested_functions
 from lmreport.analyses.safeguards.sound import Sound
 from lmreport.copying import replace
 from lmreport.data.columns import Factor
@@ -16,6 +16,7 @@ from lmreport.fits import robust
 from lmreport.fits.linear import CLASSICAL, LinearFit
 from lmreport.inference.infer import estimate_each
 from lmreport.results.analysis import Analysis
+from lmreport.results.findings import Caution, CautionValues
 
 _FEW_CLUSTERS = 200
 
@@ -26,6 +27,22 @@ def sound_least_squares(question: Question, fit: LinearFit) -> Sound | None:
     if fit.errors != CLASSICAL:
         return None
     return _absorbed_clusters(question, fit) or _unequal_variances(question, fit)
+
+
+def with_unchecked_spread(analysis: Analysis, question: Question, fit: LinearFit) -> Analysis:
+    """A row that alone decides one test rules out the sandwich for all, and the others may need it."""
+    if (
+        analysis.safeguard
+        or fit.errors != CLASSICAL
+        or fit.absorbs
+        or not any(g.n == 1 for g in analysis.observed.groups)
+    ):
+        return analysis
+    rate = error_rate_of_seen(question, fit, robust.by_rows(fit))
+    if rate is None or rate <= question.alpha:
+        return analysis
+    caution = Caution(code="unchecked_spread", values=CautionValues(share=rate))
+    return replace(analysis, cautions=[caution, *analysis.cautions])
 
 
 def fit_like_findings(analysis: Analysis, question: Question, design: Design) -> LinearFit:

@@ -73,7 +73,10 @@ CORRECTIONS: tuple[Correction, ...] = (
     Correction(
         release="0.2.0",
         sentence="Ids that repeat, tests whose error rate is off and codes used as numbers get a caution.",
-        fields=tuple(f"cautions.{code}" for code in ("repeated_id", "ignored_pairing", "doubtful_test", "lack_of_fit")),
+        fields=tuple(
+            f"cautions.{code}"
+            for code in ("repeated_id", "ignored_pairing", "doubtful_test", "unchecked_spread", "lack_of_fit")
+        ),
         changes=("added",),
     ),
     Correction(
