@@ -51,7 +51,7 @@ SENTENCES = [
     ("sleep", "paired", "The interval reaches beyond the margin of ±2 hours, so equivalence is not shown"),
     ("toothgrowth", "trends", "adjusted for 3 tests by Holm’s method"),
     ("toothgrowth", "at", "In mean len, “VC” is 5.9 lower than “OJ” for dose 1 mg/day"),
-    ("prestige", "curved", "That setting lies outside the range of the data"),
+    ("prestige", "curved", "It is taken outside the range of the data"),
     ("prestige", "moderated", "is significantly below 0 where education is from 8.2 years to 13.62 years"),
     ("obrienkaiserlong", "gain", "The change in mean score from “pre” to “post” is 2.16 higher for the average of"),
     ("fev_data", "absorbed", "Mean FEV1 for “VIS4” is not estimable"),

@@ -279,3 +279,11 @@ def test_a_simulated_contrast_of_small_groups_is_no_bolder_than_welchs():
     finding = lmreport.analyze(data, formula="y ~ g", test="welch-anova", contrasts=[contrast]).findings.iloc[0]
     assert finding.method == "simulated"
     assert finding.p_value >= stats.ttest_ind(y[-3:], y[:14], equal_var=False).pvalue * (1 - 1e-9)
+
+
+@pytest.mark.parametrize(("formula", "is_told"), [("y ~ arm * before", True), ("y ~ arm + before", False)])
+def test_a_contrast_at_a_mean_that_one_arm_does_not_reach_says_so(formula, is_told):
+    before = np.concatenate([np.linspace(8, 22, 20), np.linspace(19, 23, 8)])
+    data = pd.DataFrame({"arm": np.repeat(list("ab"), [20, 8]), "before": before, "y": before + np.arange(28) % 3})
+    text = text_of(data, formula=formula, contrasts=[{"id": "gap", "of": {"arm": {"b": 1, "a": -1}}}])
+    assert ("outside the range of the data that bear on it" in text) == is_told

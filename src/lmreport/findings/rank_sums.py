@@ -63,4 +63,5 @@ def _shift(analysis: Analysis) -> Shift:
     rounding = 1e-9 * max(group.sd if group.sd > 0 else 0.0 for group in described)
     excludes_null = not test.conf_low - rounding <= test.null_value <= test.conf_high + rounding
     has_width = test.conf_high - test.conf_low > rounding
-    return "shown" if has_width and excludes_null == analysis.findings[0].significant else "tied"
+    ends_at_zero = test.null_value and min(abs(test.conf_low), abs(test.conf_high)) <= rounding  # the test may reject 0
+    return "shown" if has_width and not ends_at_zero and excludes_null == analysis.findings[0].significant else "tied"

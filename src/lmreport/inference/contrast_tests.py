@@ -11,7 +11,7 @@ from lmreport.copying import replace
 from lmreport.errors import refusal
 from lmreport.inference.adjustment import stepped
 from lmreport.inference.contrast_steps import steps_of
-from lmreport.inference.contrasts import Plan, lies_outside, lies_outside_levels
+from lmreport.inference.contrasts import Plan, lies_outside, lies_outside_levels, means_that_matter
 from lmreport.inference.equivalence import of_both_sides
 from lmreport.inference.fit import Fit
 from lmreport.inference.grid import Functions, Setting
@@ -131,7 +131,11 @@ def _record(
         for place, weight in zip(w.places, w.described.weights, strict=True)
         if weight
     ]
-    beyond = {factor: lies_outside_levels(fit.design, factor, asked) for factor in dict(levels)}
+    given = {*setting.numbers, *(w.column for w in weightings)}
+    beyond = {
+        factor: lies_outside_levels(fit.design, factor, asked + means_that_matter(fit.design, factor, given))
+        for factor in dict(levels)
+    }
     return Contrast(
         id=plan.id,
         term=f"{plan.id} ({setting.name})" if len(plan.settings) > 1 else plan.id,

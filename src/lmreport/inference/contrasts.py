@@ -1,6 +1,6 @@
 """A contrast as a linear function: a product of weights on levels and values, and perhaps one slope."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -123,6 +123,13 @@ def values_of(design: Design, column: str) -> Floats:
 def lies_outside(design: Design, asked: Iterable[tuple[str, float]]) -> bool:
     """Whether any of these values lies beyond the range of its column."""
     return any(not values_of(design, name).min() <= x <= values_of(design, name).max() for name, x in asked)
+
+
+def means_that_matter(design: Design, factor: Atom, given: Collection[str]) -> list[tuple[str, float]]:
+    """Each other number whose slope differs by the factor, with the mean at which a contrast takes it."""
+    products = design.higher_terms((factor,))
+    names = {name for term in products for atom in term if atom in design.numerics for name in atom.columns}
+    return [(name, design.sample.mean(values_of(design, name))) for name in sorted(names) if name not in given]
 
 
 def lies_outside_levels(design: Design, factor: Atom, asked: Iterable[tuple[str, float]]) -> list[bool]:
