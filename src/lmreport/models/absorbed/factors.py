@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -78,23 +77,26 @@ class Factors:
 
         return solver_for(self.system, is_one_factor=len(self.others) == 1)
 
-    def remove_from(self, values: Floats) -> None:
-        weighted = values if self.weights is None else values * self.weights
-        means = np.zeros(len(self.mass))
-        sums = np.zeros(self.n_other_levels)
-        for rows in cached_rows(len(values)):
-            np.add.at(means, self.first[rows], weighted[rows])
-            for codes, span in zip(self.others, self.spans, strict=True):
-                np.add.at(sums[span], codes[rows], weighted[rows])
+    def remove_from(self, columns: Floats) -> None:
+        """Columns × rows. They are taken together, so that each pass reads the codes once."""
+        means = np.zeros((len(columns), len(self.mass)))
+        sums = np.zeros((len(columns), self.n_other_levels))
+        squares = np.zeros(len(columns))
+        parts = [(self.first, means), *zip(self.others, (sums[:, span] for span in self.spans), strict=True)]
+        for rows in cached_rows(columns.shape[1]):
+            for j, values in enumerate(columns[:, rows]):
+                weighted = values if self.weights is None else values * self.weights[rows]
+                squares[j] += values @ weighted
+                for codes, totals in parts:
+                    np.add.at(totals[j], codes[rows], weighted)
         means /= self.mass
-        parts = [(self.first, means)]
-        if self.others:
-            effects = self.solver.solve(sums - means @ self.links, math.sqrt(values @ weighted))
-            means -= self.links @ effects / self.mass
-            parts += [(codes, effects[span]) for codes, span in zip(self.others, self.spans, strict=True)]
-        for rows in cached_rows(len(values)):
-            for codes, own in parts:
-                values[rows] -= own.take(codes[rows], mode="clip")  # twice as fast as with a check of bounds
+        if self.others:  # their sums give way to their effects
+            sums[:] = list(map(self.solver.solve, sums - means @ self.links, np.sqrt(squares)))
+            means -= sums @ self.links.T / self.mass
+        for rows in cached_rows(columns.shape[1]):
+            for j, values in enumerate(columns[:, rows]):
+                for codes, effects in parts:
+                    values -= effects[j].take(codes[rows], mode="clip")  # twice as fast as with a check of bounds
 
     def _sized_others(self) -> list[tuple[Ints, int]]:
         return list(zip(self.others, self._sizes, strict=True))

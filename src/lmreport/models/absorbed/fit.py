@@ -145,13 +145,15 @@ def _fit(design: Columns, response: Floats, factors: Factors) -> AbsorbedFit:
         means[j] = np.average(values, weights=weights)
         np.subtract(values, means[j], out=left[j])
         sizes[j] = _sum_of_squares(left[j], weights)
-        factors.remove_from(left[j])
-        if _sum_of_squares(left[j], weights) < _MOSTLY_EXPLAINED * sizes[j]:
-            factors.remove_from(left[j])
+    factors.remove_from(left)
+    products = _cross_products(left, weights)
+    if len(rough := np.flatnonzero(products.diagonal() < _MOSTLY_EXPLAINED * sizes)):
+        for j in rough:
+            factors.remove_from(left[j : j + 1])
+        products = _cross_products(left, weights)
 
     slack = factors.solver.slack if factors.others else 1
     noise = np.sqrt(sizes + mass * means**2) * np.append(design.coarseness[1:], 1) + slack * np.sqrt(sizes)
-    products = _cross_products(left, weights)
     is_explained = np.sqrt(products.diagonal()) <= np.append(np.full(p - 1, 100 * _ROUNDING), _ROUNDING) * noise
     left[is_explained] = 0
     matrix = ModelMatrix(
