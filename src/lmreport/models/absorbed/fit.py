@@ -147,7 +147,7 @@ def _fit(design: Columns, response: Floats, factors: Factors) -> AbsorbedFit:
         sizes[j] = _sum_of_squares(left[j], weights)
     factors.remove_from(left)
     products = _cross_products(left, weights)
-    if len(rough := np.flatnonzero(products.diagonal() < _MOSTLY_EXPLAINED * sizes)):
+    if rough := np.flatnonzero(products.diagonal() < _MOSTLY_EXPLAINED * sizes).tolist():
         for j in rough:
             factors.remove_from(left[j : j + 1])
         products = _cross_products(left, weights)
