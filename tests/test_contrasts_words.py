@@ -237,7 +237,7 @@ def test_a_contrast_beyond_the_data_of_a_level_that_it_weighs_says_so(tmp_path, 
     data = pd.DataFrame({"x": x, "g": np.repeat(["long", "short", "wide"], 10), "y": x + np.sin(np.arange(30))})
     contrast = {"id": "gap", "of": {"g": {"long": 1, other: -1}}, "at": {"x": [8]}}
     finding, _, _ = parts_of(tmp_path, data.query("g != 'short' or x < 6"), formula="y ~ g * x", contrasts=[contrast])
-    assert ("lies outside the range of the data" in finding) == is_beyond
+    assert ("taken outside the range of the data" in finding) == is_beyond
 
 
 def test_a_fit_through_zero_is_cautioned_about_its_intercept_and_not_a_curve(tmp_path):
