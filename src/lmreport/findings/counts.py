@@ -60,6 +60,8 @@ def decide(analysis: Analysis, alpha: float) -> Counts:
     shape = [len(dict.fromkeys(levels)) for levels in zip(*(cell.levels for cell in cells), strict=True)]
     is_significant = any(finding.significant for finding in analysis.findings)
     drawn = sorted(sorted(range(len(cells)), key=lambda k: -cells[k].contribution)[:_MOST_DRAWN])
+    clearness = list(map(_clearness, cells))
+    clearest = max(clearness)
     assert analysis.exhibits.design
     columns = analysis.exhibits.design.columns
     return Counts(
@@ -68,8 +70,8 @@ def decide(analysis: Analysis, alpha: float) -> Counts:
         column_count=shape[-1],
         dummies=shape[0] - 1,
         events=[_events(*cells[:2]), _events(*cells[2:])] if shape == [2, 2] else [],
-        departure=max(cells, key=_clearness) if is_significant else None,
-        shares_departure=list(map(_clearness, cells)).count(max(map(_clearness, cells))) > 1,
+        departure=cells[clearness.index(clearest)] if is_significant else None,
+        shares_departure=clearness.count(clearest) > 1,
         given=_given(analysis.setup.settings.get("expected", ""), cells),
         unchosen=[cell.levels[0] for cell in cells if len(shape) == 1 and not cell.observed],
         listed=cells if len(shape) == 1 and len(cells) <= _MOST_LISTED else [],

@@ -79,13 +79,14 @@ def all_comparisons(fit: Fit, compared: Sequence[MeansAtSetting], alpha: float) 
 
 def comparisons(fit: Fit, family: MeansAtSetting, alpha: float, profiled: Fit | None = None) -> list[Comparison]:
     pairs = family.pairs()
-    values = clean_estimates(fit, family.differences())
+    differences = family.differences()
+    values = clean_estimates(fit, differences)
     compared = np.unique(np.array(pairs)[np.isfinite(values.statistic)])
     adjustment = Adjustment(family.request.adjust if len(pairs) > 1 else "none", len(compared))
     tested = values.rows(alpha, adjustment)
     unadjusted = values.p_value
     if profiled:  # Wald's test misses the very difference that separates the outcome
-        tested = list(map(profiled.as_tested, tested, family.differences()))
+        tested = list(map(profiled.as_tested, tested, differences))
         roots, unadjusted = np.array([(row.statistic, row.p_value) for row in tested]).T
         adjusted, _ = adjustment.applied(roots, unadjusted, values.df, values.spread, alpha)
         tested = [replace(row, p_value=p_value) for row, p_value in zip(tested, adjusted.tolist(), strict=True)]

@@ -41,7 +41,7 @@ def setup(question: Question, **settings: str) -> Setup:
         test_was_chosen=spec.test is None,
         centred=_centred(question),
         nested=_nested(question),
-        absorbed=[_absorbed(question, question.sample.factor(name)) for name in spec.absorb],
+        absorbed=_absorbed(question) if spec.absorb else [],
     )
 
 
@@ -58,15 +58,19 @@ def _nested(question: Question) -> list[str]:
     return [atom.text for atom in nest.factors] if nest else []
 
 
-def _absorbed(question: Question, factor: Factor) -> Absorbed:
-    sizes = np.bincount(factor.codes)
+def _absorbed(question: Question) -> list[Absorbed]:
     in_products = dict.fromkeys(atom for term in question.formula.fixed.terms if len(term) > 1 for atom in term)
-    return Absorbed(
-        column=factor.name,
-        count=len(sizes),
-        singletons=int(np.count_nonzero(sizes == 1)),
-        holds=[atom.text for atom in in_products if factor.name in question.design.absorbing(atom.columns)],
-    )
+    holders = {atom.text: question.design.absorbing(atom.columns) for atom in in_products}
+    sizes = {name: np.bincount(question.sample.factor(name).codes) for name in question.spec.absorb}
+    return [
+        Absorbed(
+            column=name,
+            count=len(own),
+            singletons=int(np.count_nonzero(own == 1)),
+            holds=[text for text, names in holders.items() if name in names],
+        )
+        for name, own in sizes.items()
+    ]
 
 
 def _listed_columns(question: Question) -> dict[str, str]:
